@@ -1,0 +1,36 @@
+import { type ParseArgsOptionsConfig, parseArgs } from 'node:util';
+
+/** One of the words that may follow `mintid`. */
+export interface Command {
+  /** Its arguments, as in `[-n COUNT]`. */
+  usage: string;
+  /** One line for the list of commands. */
+  summary: string;
+  /** What `--help` adds below the summary. */
+  details?: string;
+  /** Returns the exit status, if that is not 0. */
+  run(args: string[]): Promise<number | undefined>;
+}
+
+/** A wrong call, which ends with status 2. */
+export class UsageError extends Error {}
+
+export function parseOptions<const Options extends ParseArgsOptionsConfig>(
+  args: string[],
+  options: Options,
+  maxPositionals = 0,
+) {
+  try {
+    const parsed = parseArgs({ args, options, allowPositionals: true });
+    if (parsed.positionals.length > maxPositionals) throw new Error('there are too many arguments');
+    return parsed;
+  } catch (error) {
+    throw new UsageError((error as Error).message);
+  }
+}
+
+export function parseInteger(name: string, text: string, min: number, max: number): number {
+  const value = /^\s*\d+\s*$/.test(text) ? Number(text) : Number.NaN;
+  if (value >= min && value <= max) return value;
+  throw new UsageError(`${name} must be an integer from ${min} to ${max}`);
+}

@@ -1,0 +1,41 @@
+#!/usr/bin/env node
+import manifest from '../../../package.json' with { type: 'json' };
+import { type Command, UsageError } from './command.ts';
+
+const COMMANDS = new Map<string, Command>(Object.entries({}));
+
+function overview(): string {
+  const width = Math.max(...[...COMMANDS.keys()].map((name) => name.length));
+  const rows = [...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(width)}  ${summary}`);
+  return ['Usage: mintid COMMAND [OPTIONS]', '', ...rows, '', 'mintid COMMAND --help says more.'].join('\n');
+}
+
+async function main([name = '', ...args]: string[]): Promise<number | undefined> {
+  if (name === '--version') return void console.log(manifest.version);
+  if (['--help', '-h', 'help'].includes(name)) return void console.log(overview());
+  const command = COMMANDS.get(name.toLowerCase());
+  if (!command) {
+    console.error(name ? `mintid: there is no command ${JSON.stringify(name)}\n\n${overview()}` : overview());
+    return 2;
+  }
+  const usage = `Usage: mintid ${name} ${command.usage}`;
+  if (args.includes('--help') || args.includes('-h')) {
+    return void console.log([usage, command.summary, command.details].filter(Boolean).join('\n\n'));
+  }
+  try {
+    return await command.run(args);
+  } catch (error) {
+    console.error(`mintid: ${(error as Error).message}`);
+    if (!(error instanceof UsageError)) return 1;
+    console.error(usage);
+    return 2;
+  }
+}
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') console.error(`mintid: ${error.message}`);
+  process.exit(error.code === 'EPIPE' ? 0 : 1);
+});
+
+process.exitCode = await main(process.argv.slice(2));

@@ -1,0 +1,3 @@
+export { keepAlive } from './host.ts';
+
+export const requestScoped = true;

@@ -1,0 +1,3 @@
+export { waitUntil as keepAlive } from 'cloudflare:workers';
+
+export const requestScoped = true;

@@ -1,0 +1,8 @@
+/** The build supplies each compiled module in the way that the runtime allows. */
+declare module 'wasm:*' {
+  export default function load(): WebAssembly.Module;
+}
+
+declare module 'cloudflare:workers' {
+  export function waitUntil(work: Promise<unknown>): void;
+}

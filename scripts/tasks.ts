@@ -1,0 +1,57 @@
+// What the npm scripts do, once the tools are in place.
+import { spawn } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { buildPackage, DIST } from './build-package.ts';
+import { buildWasm } from './build-wasm.ts';
+import { run } from './shell.ts';
+
+async function build(): Promise<void> {
+  buildWasm();
+  rmSync(DIST, { recursive: true, force: true });
+  await buildPackage();
+}
+
+function lint(): void {
+  run('cargo', ['fmt', '--all', '--check']);
+  const clippy = ['clippy', '-q', '--locked', '--workspace', '--all-features'];
+  run('cargo', [...clippy, '--all-targets', '--', '-D', 'warnings']);
+  run('cargo', [...clippy, '--target', 'wasm32-unknown-unknown', '--', '-D', 'warnings']);
+  run('biome', ['ci', '--error-on-warnings', '--colors=off']);
+  run('tsc', ['-p', '.']);
+}
+
+const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
+  build,
+  async start(args) {
+    await build();
+    const server = spawn('node', [`${DIST}/cli.js`, 'serve', '--demo', ...args], { stdio: 'inherit' });
+    for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => server.kill(signal));
+    server.on('exit', (code) => process.exit(code ?? 1));
+  },
+  async lint() {
+    await build();
+    lint();
+  },
+  async test(files) {
+    await build();
+    if (files.length === 0) {
+      lint();
+      run('cargo', ['test', '-q', '--locked', '--workspace', '--all-features']);
+    }
+    // One file at a time: many of them start servers and browsers, and some watch the clock.
+    run('node', ['--test', '--test-concurrency=1', ...(files.length > 0 ? files : ['tests/**/*.test.js'])]);
+  },
+  async bench(suites) {
+    await build();
+    run('node', ['bench/main.ts', ...suites]);
+  },
+  format() {
+    run('cargo', ['fmt', '--all']);
+    run('biome', ['check', '--write']);
+  },
+};
+
+const [name = '', ...args] = process.argv.slice(2);
+const task = TASKS[name];
+if (!task) throw new Error(`There is no task named ${name}`);
+await task(args);

@@ -1,0 +1,109 @@
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// What went wrong, under the name that JavaScript and HTTP use too.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Code {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+        }
+
+        impl Code {
+            /// The stable name, such as `invalid_argument`.
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            /// The code with this stable name.
+            pub fn from_name(name: &str) -> Option<Self> {
+                [$(Self::$variant),*].into_iter().find(|code| code.as_str() == name)
+            }
+        }
+    };
+}
+
+codes! {
+    /// An argument is out of range or malformed.
+    InvalidArgument = "invalid_argument",
+    /// The text is not an ID.
+    InvalidId = "invalid_id",
+    /// The layout's time field has run out.
+    LayoutExpired = "layout_expired",
+    /// The credential is missing, wrong or expired.
+    Unauthorized = "unauthorized",
+    /// The credential does not cover this source or scope.
+    Forbidden = "forbidden",
+    /// No source has this name.
+    UnknownSource = "unknown_source",
+    /// There is no such route or record.
+    NotFound = "not_found",
+    /// The request contradicts the source's definition.
+    Conflict = "conflict",
+    /// A strict sequence grants no leases.
+    StrictSource = "strict_source",
+    /// The source has reached its end.
+    Exhausted = "exhausted",
+    /// The input is past a size limit.
+    TooLarge = "too_large",
+    /// A quota is used up for now.
+    QuotaExceeded = "quota_exceeded",
+    /// It may work later.
+    Unavailable = "unavailable",
+    /// The call would have to wait.
+    NotReady = "not_ready",
+    /// The coordinator has been restored from an older copy.
+    Rewound = "rewound",
+    /// The generator has been closed.
+    Closed = "closed",
+    /// The device's store could not be read or written.
+    StorageFailed = "storage_failed",
+    /// The runtime lacks something, such as entropy.
+    UnsupportedRuntime = "unsupported_runtime",
+}
+
+/// A stable code, and a message that names the cause.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Error {
+    /// What went wrong.
+    pub code: Code,
+    /// The cause, for people.
+    pub message: Cow<'static, str>,
+    /// How long to wait, where waiting helps.
+    pub retry_after_ms: Option<u64>,
+}
+
+impl Error {
+    /// An error that waiting is not known to help.
+    pub fn new(code: Code, message: impl Into<Cow<'static, str>>) -> Self {
+        Self { code, message: message.into(), retry_after_ms: None }
+    }
+
+    /// An [`InvalidArgument`](Code::InvalidArgument) error.
+    pub fn invalid(message: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(Code::InvalidArgument, message)
+    }
+
+    /// The same error, saying when to try again.
+    #[must_use]
+    pub fn retry_after(self, wait_ms: u64) -> Self {
+        Self { retry_after_ms: Some(wait_ms), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,39 @@
+//! A UUID's 36 characters.
+
+#[cfg(not(target_feature = "simd128"))]
+#[inline]
+pub(super) fn hyphenated(id: &uuid::Uuid) -> [u8; 36] {
+    let mut text = [0; 36];
+    id.hyphenated().encode_lower(&mut text);
+    text
+}
+
+#[cfg(target_feature = "simd128")]
+#[inline]
+pub(super) fn hyphenated(id: &uuid::Uuid) -> [u8; 36] {
+    use std::arch::wasm32::*;
+
+    const fn load(bytes: &[u8; 16]) -> v128 {
+        let whole = u128::from_le_bytes(*bytes);
+        u64x2(whole as u64, (whole >> 64) as u64)
+    }
+    const DIGITS: v128 = load(b"0123456789abcdef");
+    const HYPHENS: v128 = load(b"----------------");
+
+    let bytes = load(id.as_bytes());
+    let high = u8x16_swizzle(DIGITS, u8x16_shr(bytes, 4));
+    let low = u8x16_swizzle(DIGITS, v128_and(bytes, u8x16_splat(0x0f)));
+    let first = u8x16_shuffle::<0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23>(high, low);
+    let middle = u8x16_shuffle::<7, 23, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30>(high, low);
+    let last = u8x16_shuffle::<14, 30, 15, 31, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0>(high, low);
+    let first = u8x16_shuffle::<0, 1, 2, 3, 4, 5, 6, 7, 16, 8, 9, 10, 11, 16, 12, 13>(first, HYPHENS);
+    let middle = u8x16_shuffle::<0, 1, 16, 2, 3, 4, 5, 16, 6, 7, 8, 9, 10, 11, 12, 13>(middle, HYPHENS);
+
+    let mut text = [0; 36];
+    text[..8].copy_from_slice(&u64x2_extract_lane::<0>(first).to_le_bytes());
+    text[8..16].copy_from_slice(&u64x2_extract_lane::<1>(first).to_le_bytes());
+    text[16..24].copy_from_slice(&u64x2_extract_lane::<0>(middle).to_le_bytes());
+    text[24..32].copy_from_slice(&u64x2_extract_lane::<1>(middle).to_le_bytes());
+    text[32..].copy_from_slice(&u32x4_extract_lane::<0>(last).to_le_bytes());
+    text
+}

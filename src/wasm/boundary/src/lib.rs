@@ -1,0 +1,32 @@
+//! What every wasm module of the npm package needs from JavaScript.
+
+use mintid::{Code, Error};
+use wasm_bindgen::prelude::*;
+
+/// The default allocator would be a third of the minting module, and no hot path allocates.
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static ALLOCATOR: lol_alloc::LockedAllocator<lol_alloc::FreeListAllocator> =
+    lol_alloc::LockedAllocator::new(lol_alloc::FreeListAllocator::new());
+
+#[wasm_bindgen]
+extern "C" {
+    /// The package's error class, which the build puts in scope of each module's glue.
+    pub type MintError;
+
+    #[wasm_bindgen(constructor)]
+    fn new(code: &str, message: &str, retry_after_ms: Option<f64>) -> MintError;
+}
+
+impl From<Error> for MintError {
+    fn from(error: Error) -> Self {
+        Self::new(error.code.as_str(), &error.message, error.retry_after_ms.map(|wait_ms| wait_ms as f64))
+    }
+}
+
+/// Fills `block` from Web Crypto.
+pub fn draw_entropy(block: &mut [u8]) -> mintid::Result<()> {
+    getrandom::fill(block).map_err(|_| {
+        Error::new(Code::UnsupportedRuntime, "crypto.getRandomValues failed; in a Worker, mint inside a request")
+    })
+}

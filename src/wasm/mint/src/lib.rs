@@ -1,0 +1,78 @@
+//! The small module behind `uuidv4` and `uuidv7`. Each export writes a batch of IDs to one buffer.
+
+use std::cell::RefCell;
+
+use mintid::formats::{Generator, UuidV4, UuidV7};
+use mintid::{EntropyPool, Error};
+use mintid_boundary::{MintError, draw_entropy};
+use wasm_bindgen::prelude::*;
+
+const OUTPUT_BYTES: usize = 32_768;
+
+/// What a batch is for. The numbers are those of `Mode` in `pkg/src/formats/batch.ts`.
+const BINARY: u8 = 1;
+const BACKFILL: u8 = 2;
+
+struct Buffers {
+    entropy: EntropyPool,
+    output: [u8; OUTPUT_BYTES],
+}
+
+struct State {
+    buffers: Buffers,
+    // Backfilling has the second generator of each pair, so that it leaves the live order alone.
+    uuid_v4: [UuidV4; 2],
+    uuid_v7: [UuidV7; 2],
+}
+
+thread_local! {
+    static STATE: RefCell<State> = const {
+        RefCell::new(State {
+            buffers: Buffers { entropy: EntropyPool::new(), output: [0; OUTPUT_BYTES] },
+            uuid_v4: [UuidV4; 2],
+            uuid_v7: [UuidV7::new(), UuidV7::new()],
+        })
+    };
+}
+
+impl Buffers {
+    fn write<G: Generator>(&mut self, pair: &mut [G; 2], count: usize, time: f64, mode: u8) -> Result<(), Error> {
+        let unix_ms = if time >= 0.0 { time as u64 } else { u64::MAX };
+        G::check_time(unix_ms)?;
+        let random = self.entropy.take(count * G::RANDOM_BYTES, draw_entropy)?;
+        let generator = &mut pair[usize::from(mode == BACKFILL)];
+        if mode == BACKFILL {
+            generator.rewind_to(unix_ms);
+        }
+        if mode == BINARY {
+            generator.write_bytes(unix_ms, random, &mut self.output);
+        } else {
+            generator.write_text(unix_ms, random, &mut self.output);
+        }
+        Ok(())
+    }
+}
+
+/// The address of the buffer that batches are written to.
+#[wasm_bindgen]
+pub fn output() -> *const u8 {
+    STATE.with_borrow(|state| state.buffers.output.as_ptr())
+}
+
+#[wasm_bindgen]
+pub fn uuidv4(count: usize, time: f64, mode: u8) -> Result<(), MintError> {
+    Ok(STATE.with_borrow_mut(|state| state.buffers.write(&mut state.uuid_v4, count, time, mode))?)
+}
+
+#[wasm_bindgen]
+pub fn uuidv7(count: usize, time: f64, mode: u8) -> Result<(), MintError> {
+    Ok(STATE.with_borrow_mut(|state| state.buffers.write(&mut state.uuid_v7, count, time, mode))?)
+}
+
+#[wasm_bindgen]
+pub fn reseed() {
+    STATE.with_borrow_mut(|state| {
+        state.buffers.entropy.discard();
+        state.uuid_v7.iter_mut().for_each(Generator::reseed);
+    });
+}
