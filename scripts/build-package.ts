@@ -21,7 +21,7 @@ function wasmLoader(source: (name: string) => string): Plugin {
 
 const inlined = wasmLoader(
   (name) => `import { compile } from './pkg/src/runtime/compile.ts';
-    export default () => compile('${readFileSync(`${GENERATED}/${name}.wasm`, 'base64')}');`,
+    export default () => compile('${readFileSync(`${GENERATED}/${name}.wasm`, 'hex')}');`,
 );
 
 /** Workers and edge runtimes refuse to compile wasm at run time, and import it instead. */
