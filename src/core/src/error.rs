@@ -93,6 +93,11 @@ impl Error {
         Self::new(Code::InvalidArgument, message)
     }
 
+    /// Fails with [`InvalidArgument`](Code::InvalidArgument) and `rule`, unless the rule `holds`.
+    pub fn require(holds: bool, rule: &'static str) -> Result<()> {
+        if holds { Ok(()) } else { Err(Self::invalid(rule)) }
+    }
+
     /// The same error, saying when to try again.
     #[must_use]
     pub fn retry_after(self, wait_ms: u64) -> Self {

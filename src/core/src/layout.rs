@@ -167,7 +167,7 @@ impl Layout {
     }
 
     /// The first ID of `worker` in the tick that holds `unix_ms`. Both must be in range.
-    pub fn first_id(&self, unix_ms: u64, worker: u32) -> u64 {
+    pub(crate) fn first_id(&self, unix_ms: u64, worker: u32) -> u64 {
         let tick = (unix_ms - self.epoch_ms()) / self.tick_ms();
         let worker = u64::from(worker);
         let above = worker >> self.sequence_shift << (self.sequence_shift + self.sequence_bits);
@@ -185,6 +185,13 @@ impl Layout {
         } else {
             Ok(())
         }
+    }
+
+    pub(crate) fn check_worker(&self, worker: u32) -> Result<()> {
+        if worker > self.last_worker() {
+            return Err(Error::invalid(format!("worker must be from 0 to {} in this layout", self.last_worker())));
+        }
+        Ok(())
     }
 
     pub(crate) fn expired(&self) -> Error {
@@ -216,22 +223,24 @@ impl TryFrom<LayoutSpec> for Layout {
     type Error = Error;
 
     fn try_from(spec: LayoutSpec) -> Result<Self> {
-        let require = |holds: bool, rule: &'static str| if holds { Ok(()) } else { Err(Error::invalid(rule)) };
         let fields = &spec.fields;
         let named = |name: &str| fields.iter().filter(|field| field.0 == name).count();
-        require(spec.epoch_ms < LAST_MS, "a layout's epochMs must be a Unix time in milliseconds")?;
-        require((1..=MAX_TICK_MS).contains(&spec.tick_ms), "a layout's tickMs must be from 1 to 10000")?;
-        require(fields.len() <= MAX_FIELDS, "a layout has at most 16 fields")?;
-        require(fields.first().is_some_and(|field| field.0 == "time"), "a layout's first field must be time")?;
-        require(named("sequence") > 0, "a layout needs a field named sequence")?;
+        Error::require(spec.epoch_ms < LAST_MS, "a layout's epochMs must be a Unix time in milliseconds")?;
+        Error::require((1..=MAX_TICK_MS).contains(&spec.tick_ms), "a layout's tickMs must be from 1 to 10000")?;
+        Error::require(fields.len() <= MAX_FIELDS, "a layout has at most 16 fields")?;
+        Error::require(fields.first().is_some_and(|field| field.0 == "time"), "a layout's first field must be time")?;
+        Error::require(named("sequence") > 0, "a layout needs a field named sequence")?;
         for (name, bits) in fields {
-            require((1..=MAX_NAME_BYTES).contains(&name.len()), "a field's name must have 1 to 32 bytes")?;
-            require(named(name) == 1, "a layout's fields must have different names")?;
-            require((1..=MAX_FIELD_BITS).contains(bits), "a field must have 1 to 53 bits")?;
+            Error::require((1..=MAX_NAME_BYTES).contains(&name.len()), "a field's name must have 1 to 32 bytes")?;
+            Error::require(named(name) == 1, "a layout's fields must have different names")?;
+            Error::require((1..=MAX_FIELD_BITS).contains(bits), "a field must have 1 to 53 bits")?;
         }
         let layout = Self::measure(spec);
-        require(layout.bits() <= 64, "a layout has at most 64 bits")?;
-        require(layout.worker_bits <= MAX_WORKER_BITS, "a layout's worker fields have at most 32 bits together")?;
+        Error::require(layout.bits() <= 64, "a layout has at most 64 bits")?;
+        Error::require(
+            layout.worker_bits <= MAX_WORKER_BITS,
+            "a layout's worker fields have at most 32 bits together",
+        )?;
         Ok(layout)
     }
 }

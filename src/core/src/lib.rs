@@ -9,14 +9,23 @@ mod decimal;
 mod entropy;
 mod error;
 pub mod formats;
+pub mod holder;
+#[cfg(feature = "coordinator")]
+pub mod json;
 mod layout;
+mod lease;
+#[cfg(feature = "coordinator")]
+pub mod ledger;
 mod presets;
+#[cfg(feature = "coordinator")]
+pub mod token;
 
 pub use date::iso_date;
 pub use decimal::Decimal;
 pub use entropy::EntropyPool;
 pub use error::{Code, Error, Result};
 pub use layout::{Field, Layout, LayoutSpec};
+pub use lease::{HORIZON_MS, LEAD_MS, Lease, LeaseRequest, MAX_RUN, MAX_STRIPES, Run, Segment, Window};
 
 /// The largest leased ID. Every one fits a signed 64-bit column.
 pub const MAX_ID: u64 = i64::MAX as u64;

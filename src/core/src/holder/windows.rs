@@ -1,0 +1,154 @@
+use serde::{Deserialize, Serialize};
+
+use super::Stall;
+use super::clock::Clock;
+use crate::{Code, Error, LEAD_MS, Layout, Lease, Result, Run, Window};
+
+/// How long a window that is all but over when it arrives stays in use, so that even a few ticks serve their caller.
+const GRACE_MS: u64 = 250;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Held {
+    window: Window,
+    expires_ms: u64,
+}
+
+/// The tick that IDs are being minted in.
+#[derive(Clone, Debug, Default)]
+struct OpenTick {
+    ids: Run,
+    stale_at_ms: u64,
+    /// The local time at which the tick was last found fresh.
+    checked_at_ms: u64,
+}
+
+/// The Snowflake windows in hand, and the one cursor that consumes them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Windows {
+    layout: Layout,
+    clock: Clock,
+    /// Rising and disjoint in time. A window that only the clock has passed stays, because the clock may be wrong.
+    queue: Vec<Held>,
+    /// The latest window installed, as it was granted.
+    latest: Window,
+    /// Every tick before this is spent. It only rises.
+    cursor_ms: u64,
+    #[serde(skip)]
+    tick: OpenTick,
+}
+
+impl Windows {
+    pub fn new(layout: Layout) -> Self {
+        let latest = Window { worker: 0, from_ms: 0, until_ms: 0 };
+        Self { layout, clock: Clock::default(), queue: Vec::new(), latest, cursor_ms: 0, tick: OpenTick::default() }
+    }
+
+    /// One worker ID for the whole life of the layout.
+    pub fn fixed(layout: Layout, worker: u32) -> Self {
+        let window = Window { worker, from_ms: layout.epoch_ms(), until_ms: layout.end_ms() };
+        Self { queue: vec![Held { window, expires_ms: window.until_ms }], latest: window, ..Self::new(layout) }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn latest(&self) -> Window {
+        self.latest
+    }
+
+    pub fn has_minted(&self) -> bool {
+        self.cursor_ms > 0
+    }
+
+    pub fn observe(&mut self, local_ms: u64) -> u64 {
+        self.clock.observe(local_ms, self.cursor_ms)
+    }
+
+    pub fn waited(&mut self, local_ms: u64, wait_ms: u64) {
+        self.clock.waited(local_ms, wait_ms);
+    }
+
+    /// The time from the cursor, or the present if that is later, to the end of the last window.
+    pub fn left_ms(&mut self, local_ms: u64) -> u64 {
+        let now_ms = self.observe(local_ms);
+        self.latest.until_ms.saturating_sub(now_ms.max(self.cursor_ms))
+    }
+
+    /// Makes every later ID greater than `id`.
+    pub fn skip_past(&mut self, id: u64) {
+        let end_ms = self.layout.time_ms(id).saturating_add(self.layout.tick_ms()).min(self.layout.end_ms());
+        if end_ms >= self.cursor_ms {
+            self.cursor_ms = end_ms;
+            self.tick = OpenTick::default();
+            self.clock.resume_at(end_ms);
+        }
+    }
+
+    /// Adds what lies beyond every earlier window, and says whether that is anything.
+    pub fn install(&mut self, layout: &Layout, window: Window, remote_ms: u64, round_trip_ms: u64) -> Result<bool> {
+        if *layout != self.layout {
+            return Err(Error::new(Code::Conflict, "the source's layout has changed"));
+        }
+        if window.until_ms <= self.latest.until_ms {
+            return Ok(false);
+        }
+        self.clock.anchor(remote_ms, round_trip_ms, self.cursor_ms);
+        let now_ms = self.clock.now_ms();
+        let expires_ms = (now_ms + GRACE_MS).clamp(window.until_ms, window.until_ms + LEAD_MS);
+        let from_ms = window.from_ms.max(self.latest.until_ms);
+        self.queue.retain(|held| now_ms < held.expires_ms);
+        self.queue.push(Held { window: Window { from_ms, ..window }, expires_ms });
+        self.latest = window;
+        Ok(true)
+    }
+
+    /// The first usable window, cut to what is unspent and not in the past, and its place in the queue.
+    fn usable(&self, now_ms: u64, floor_ms: u64) -> Option<(usize, Held)> {
+        let index = self.queue.iter().position(|held| floor_ms < held.window.until_ms && now_ms < held.expires_ms)?;
+        let mut held = self.queue[index];
+        let present_ms = if now_ms < held.window.until_ms { now_ms } else { now_ms.saturating_sub(LEAD_MS) };
+        held.window.from_ms = held.window.from_ms.max(floor_ms).max(self.layout.tick_start(present_ms));
+        Some((index, held)).filter(|_| held.window.from_ms < held.window.until_ms)
+    }
+
+    fn spend(&mut self, index: usize, until_ms: u64) {
+        self.queue.drain(..index);
+        self.cursor_ms = until_ms;
+    }
+
+    #[inline(always)]
+    pub fn mint_unchecked(&mut self, local_ms: u64) -> Option<u64> {
+        if local_ms == self.tick.checked_at_ms { self.tick.ids.next() } else { None }
+    }
+
+    /// Up to `most` IDs of one tick.
+    pub fn mint(&mut self, local_ms: u64, most: u64) -> std::result::Result<Run, Stall> {
+        let now_ms = self.observe(local_ms);
+        if self.tick.ids.count == 0 || now_ms >= self.tick.stale_at_ms {
+            let (index, Held { window, expires_ms }) = self.usable(now_ms, self.cursor_ms).ok_or(Stall::Dry)?;
+            let wait_ms = window.from_ms.saturating_sub(self.clock.pace_ms() + LEAD_MS);
+            if wait_ms > 0 {
+                return Err(Stall::Wait(wait_ms));
+            }
+            self.spend(index, window.from_ms + self.layout.tick_ms());
+            let first = self.layout.first_id(window.from_ms, window.worker);
+            self.tick.ids = Run { first, count: self.layout.ids_per_tick(), step: self.layout.sequence_step() };
+            self.tick.stale_at_ms = if now_ms < window.until_ms { self.cursor_ms } else { expires_ms };
+        }
+        self.tick.checked_at_ms = local_ms;
+        Ok(self.tick.ids.split_off_front(most))
+    }
+
+    /// Spends up to `length_ms` at or after `after_ms`, as a lease for another holder.
+    pub fn slice(&mut self, local_ms: u64, after_ms: u64, length_ms: u64) -> Option<Lease> {
+        let now_ms = self.observe(local_ms);
+        let floor_ms = self.cursor_ms.max(self.layout.tick_at_or_after(after_ms.min(self.layout.end_ms())));
+        let (index, Held { mut window, .. }) = self.usable(now_ms, floor_ms)?;
+        window.until_ms = window.until_ms.min(self.layout.tick_at_or_after(window.from_ms.saturating_add(length_ms)));
+        self.spend(index, window.until_ms);
+        Some(Lease::Snowflake { layout: self.layout.clone(), window, now_ms: self.clock.pace_ms() })
+    }
+}

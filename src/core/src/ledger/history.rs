@@ -1,0 +1,98 @@
+//! Who was granted what. Nothing is decided from it.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+use super::definition::{Definition, Pool};
+use super::message::{Caller, Claim};
+use super::store::Store;
+use crate::{Lease, Result, Segment, Window};
+
+/// Entries kept for each pool, so that busy servers never push out the long leases of devices.
+const KEPT: u32 = 100_000;
+const LISTED: u32 = 200;
+
+/// A lease that was granted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    /// What was granted.
+    #[serde(flatten)]
+    pub granted: Granted,
+    /// The token's subject, or `admin` or `isolate`.
+    pub subject: String,
+    /// `token`, `admin` or `isolate`, since a token's subject may be any word.
+    pub via: String,
+    /// Whether it was asked for as a reserve.
+    pub offline: bool,
+    /// When it was granted.
+    #[serde(rename = "at")]
+    pub at_ms: u64,
+}
+
+/// A lease without what all of a source's leases share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Granted {
+    /// A window of a Snowflake source.
+    Snowflake(Window),
+    /// A segment of a sequence, which names its own kind.
+    #[serde(untagged)]
+    Sequence(Segment),
+}
+
+/// What a store can search by: a span of one worker's time, or of a sequence's numbers under worker 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    /// The worker ID.
+    pub worker: u32,
+    /// The first millisecond or number.
+    pub low: u64,
+    /// The last one.
+    pub high: u64,
+}
+
+pub(super) fn remember(store: &mut impl Store, lease: &Lease, claim: &Claim, now_ms: u64) -> Result<()> {
+    let (granted, extent) = match *lease {
+        Lease::Snowflake { window, .. } => {
+            let extent = Extent { worker: window.worker, low: window.from_ms, high: window.until_ms - 1 };
+            (Granted::Snowflake(window), extent)
+        }
+        Lease::Sequence(segment) => {
+            (Granted::Sequence(segment), Extent { worker: 0, low: segment.run.first, high: segment.run.highest() })
+        }
+    };
+    let via = match claim.caller {
+        Caller::Subject(_) => "token",
+        Caller::Admin => "admin",
+        Caller::Isolate | Caller::Tickets => "isolate",
+    };
+    let subject = claim.caller.subject().unwrap_or(via).to_owned();
+    let entry = Entry { granted, subject, via: via.to_owned(), offline: claim.request.offline, at_ms: now_ms };
+    store.remember(claim.pool(), &entry, extent, KEPT)
+}
+
+/// The latest entries, or those that hold `id`.
+pub(super) fn search(store: &mut impl Store, definition: &Definition, id: Option<u64>) -> Result<Vec<Entry>> {
+    let within = id.map(|id| match definition {
+        Definition::Snowflake(source) => {
+            let time_ms = source.layout.time_ms(id);
+            Extent { worker: source.layout.worker(id), low: time_ms, high: time_ms }
+        }
+        Definition::Sequence(_) => Extent { worker: 0, low: id, high: id },
+    });
+    let mut entries = store.history(Pool::Online, within, LISTED)?;
+    entries.extend(store.history(Pool::Offline, within, LISTED)?);
+    entries.retain(|entry| match (entry.granted, id) {
+        (Granted::Sequence(segment), Some(id)) => segment.run.holds(id),
+        _ => true,
+    });
+    Ok(entries)
+}
+
+/// The latest of several stripes' entries, newest first.
+pub(super) fn merge(mut entries: Vec<Entry>) -> Vec<Entry> {
+    entries.sort_by_key(|entry| Reverse(entry.at_ms));
+    entries.truncate(LISTED as usize);
+    entries
+}

@@ -1,0 +1,73 @@
+use serde::Serialize;
+
+use super::counter::Tally;
+use super::definition::{Sequence, Snowflake};
+use super::message::Record;
+use super::workers::WorkerUse;
+use crate::{Decimal, Layout, iso_date};
+
+/// What an operator watches.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Status {
+    /// The share of the layout's lifetime or of the sequence's range that is gone, from 0 to 1.
+    pub spent: f64,
+    /// What depends on the kind.
+    #[serde(flatten)]
+    pub progress: Progress,
+}
+
+/// The part of a [`Status`] that depends on the kind of source.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Progress {
+    /// Of a Snowflake source.
+    Snowflake {
+        /// The layout in full.
+        layout: Layout,
+        /// The date at which the layout runs out.
+        ends_at: String,
+        /// The use of worker IDs.
+        workers: WorkerUse,
+        /// The time of this report.
+        now: u64,
+    },
+    /// Of a sequence.
+    Sequence {
+        /// The lowest number above all that were granted, if there is one.
+        next: Option<Decimal>,
+        /// How many times it has been restriped or fenced.
+        generation: u32,
+        /// Its stripes.
+        stripes: Vec<StripeStatus>,
+    },
+}
+
+/// One stripe of a sequence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct StripeStatus {
+    /// False after a restriping that was cut off, until it is run again.
+    pub serving: bool,
+    /// The stripe grants nothing below this. `None` at the end of the sequence.
+    pub mark: Option<Decimal>,
+}
+
+impl Status {
+    pub(super) fn of_snowflake(source: &Snowflake, workers: WorkerUse, now_ms: u64) -> Self {
+        let layout = source.layout.clone();
+        let spent = now_ms.saturating_sub(layout.epoch_ms()) as f64 / (layout.end_ms() - layout.epoch_ms()) as f64;
+        let progress = Progress::Snowflake { ends_at: iso_date(layout.end_ms()), layout, workers, now: now_ms };
+        Self { spent: spent.min(1.0), progress }
+    }
+
+    pub(super) fn of_sequence(record: &Record, source: &Sequence, tallies: &[Option<Tally>]) -> Self {
+        let mark = |tally: &Option<Tally>| tally.map_or(0, |tally| tally.counter.mark).max(record.opening.mark);
+        let stripes = tallies.iter().map(|tally| StripeStatus {
+            serving: tally.is_some_and(|tally| !tally.counter.sealed),
+            mark: source.number_at(mark(tally)).map(Decimal),
+        });
+        let top = tallies.iter().map(mark).max().unwrap_or(0);
+        let next = source.number_at(top).map(Decimal);
+        let progress = Progress::Sequence { next, generation: record.generation, stripes: stripes.collect() };
+        Self { spent: (top as f64 / source.length() as f64).min(1.0), progress }
+    }
+}

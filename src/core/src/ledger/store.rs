@@ -1,0 +1,56 @@
+use serde::{Deserialize, Serialize};
+
+use super::counter::Counter;
+use super::definition::Pool;
+use super::history::{Entry, Extent};
+use super::message::Record;
+use super::workers::PoolState;
+use crate::Result;
+
+/// All that a coordinator keeps in one row. A store keeps it whole and does not look inside.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct State {
+    pub(super) record: Record,
+    pub(super) counter: Counter,
+    pub(super) pools: [PoolState; 2],
+}
+
+/// How far one worker ID has been leased.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Mark {
+    /// The end of its last window.
+    pub until_ms: u64,
+    /// Whose quota that window counts against.
+    pub subject: Option<String>,
+}
+
+/// A coordinator's durable storage: lookups and writes, with no rule in them.
+///
+/// No reply may leave before the writes that came before it are durable.
+pub trait Store {
+    /// The state, if the source has been defined.
+    fn state(&mut self) -> Result<Option<State>>;
+    /// Replaces the state. It is the first write that a store ever gets.
+    fn set_state(&mut self, state: &State) -> Result<()>;
+
+    /// A worker's mark, if it has ever been leased.
+    fn mark(&mut self, worker: u32) -> Result<Option<Mark>>;
+    /// Replaces a worker's mark.
+    fn set_mark(&mut self, pool: Pool, worker: u32, mark: &Mark) -> Result<()>;
+    /// The worker of `pool` with the lowest mark, in O(log n).
+    fn lowest_mark(&mut self, pool: Pool) -> Result<Option<(u32, Mark)>>;
+    /// How many marks of `pool` lie in `(after_ms, through_ms]`.
+    fn count_marks(&mut self, pool: Pool, after_ms: u64, through_ms: u64) -> Result<u64>;
+    /// How many of a subject's marks in `pool` lie past `after_ms`, and the lowest of those.
+    fn subject_marks(&mut self, pool: Pool, subject: &str, after_ms: u64) -> Result<(u64, Option<u64>)>;
+
+    /// How many numbers a subject has leased in the period that starts at `period_ms`.
+    fn usage(&mut self, period_ms: u64, subject: &str) -> Result<u64>;
+    /// Replaces that figure, and forgets every earlier period.
+    fn set_usage(&mut self, period_ms: u64, subject: &str, used: u64) -> Result<()>;
+
+    /// Adds to the history of `pool`, and forgets all but its last `keep` entries.
+    fn remember(&mut self, pool: Pool, entry: &Entry, extent: Extent, keep: u32) -> Result<()>;
+    /// The last `limit` entries of `pool`, newest first: of those whose extent covers `within`, if that is given.
+    fn history(&mut self, pool: Pool, within: Option<Extent>, limit: u32) -> Result<Vec<Entry>>;
+}
