@@ -1,13 +1,25 @@
 use time::UtcDateTime;
 
-/// A Unix time as ISO 8601 in UTC. Times past the year 9999 read as its last moment.
+/// The calendar repeats itself every 400 years.
+const CYCLE_MS: i64 = 146_097 * 86_400_000;
+
+/// A Unix time as ISO 8601 in UTC, as JavaScript's `toISOString` writes it.
 ///
 /// ```
 /// assert_eq!(mintid::iso_date(1_588_421_624_602), "2020-05-02T12:13:44.602Z");
+/// assert_eq!(mintid::iso_date((1 << 48) - 1), "+010889-08-02T05:31:50.655Z");
 /// ```
 pub fn iso_date(unix_ms: u64) -> String {
-    let time = UtcDateTime::from_unix_timestamp((unix_ms / 1000) as i64).unwrap_or(UtcDateTime::MAX);
+    signed_iso_date(unix_ms.try_into().unwrap_or(i64::MAX))
+}
+
+/// Like [`iso_date`], back to the year 0.
+pub(crate) fn signed_iso_date(unix_ms: i64) -> String {
+    let in_cycle_ms = unix_ms.rem_euclid(CYCLE_MS);
+    let time = UtcDateTime::from_unix_timestamp(in_cycle_ms / 1000).unwrap_or(UtcDateTime::MAX);
     let (year, month, day) = time.to_calendar_date();
     let (hour, minute, second) = time.as_hms();
-    format!("{year:04}-{:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{:03}Z", month as u8, unix_ms % 1000)
+    let year = (i64::from(year) + 400 * unix_ms.div_euclid(CYCLE_MS)) as u64;
+    let year = if year > 9999 { format!("+{year:06}") } else { format!("{year:04}") };
+    format!("{year}-{:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{:03}Z", month as u8, in_cycle_ms as u64 % 1000)
 }

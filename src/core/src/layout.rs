@@ -11,7 +11,7 @@ const MAX_NAME_BYTES: usize = 32;
 const MAX_FIELD_BITS: u32 = 53;
 const MAX_WORKER_BITS: u32 = 32;
 /// The last moment that a JavaScript `Date` holds. No layout mints past it.
-const LAST_MS: u64 = 8_640_000_000_000_000;
+pub(crate) const LAST_MS: u64 = 8_640_000_000_000_000;
 
 /// A layout as it is written, before it is checked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,8 +1,37 @@
-//! A UUID's 36 characters.
+//! Hexadecimal, and a UUID's 36 characters.
+
+use uuid::Uuid;
+
+use super::text::{check_characters, check_length, read_number};
+use crate::Result;
+
+const ALPHABET: &[u8; 16] = b"0123456789abcdef";
+
+pub(crate) fn encode(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for byte in bytes {
+        text.push(char::from(ALPHABET[usize::from(byte >> 4)]));
+        text.push(char::from(ALPHABET[usize::from(byte % 16)]));
+    }
+    text
+}
+
+/// Reads a UUID in either case, with all of its hyphens or none.
+pub(crate) fn parse_uuid(text: &str) -> Result<Uuid> {
+    let hyphens = text.as_bytes().contains(&b'-');
+    let (what, length) = if hyphens { ("a UUID", 36) } else { ("a UUID without hyphens", 32) };
+    check_characters(text, what, &|index, byte| match index {
+        8 | 13 | 18 | 23 if hyphens => byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    })?;
+    check_length(text, what, length)?;
+    let mut bytes = [0; 16];
+    read_number(&text.to_ascii_lowercase(), what, ALPHABET, &mut bytes).map(|()| Uuid::from_bytes(bytes))
+}
 
 #[cfg(not(target_feature = "simd128"))]
 #[inline]
-pub(super) fn hyphenated(id: &uuid::Uuid) -> [u8; 36] {
+pub(crate) fn hyphenated(id: &Uuid) -> [u8; 36] {
     let mut text = [0; 36];
     id.hyphenated().encode_lower(&mut text);
     text
@@ -10,14 +39,14 @@ pub(super) fn hyphenated(id: &uuid::Uuid) -> [u8; 36] {
 
 #[cfg(target_feature = "simd128")]
 #[inline]
-pub(super) fn hyphenated(id: &uuid::Uuid) -> [u8; 36] {
+pub(crate) fn hyphenated(id: &Uuid) -> [u8; 36] {
     use std::arch::wasm32::*;
 
     const fn load(bytes: &[u8; 16]) -> v128 {
         let whole = u128::from_le_bytes(*bytes);
         u64x2(whole as u64, (whole >> 64) as u64)
     }
-    const DIGITS: v128 = load(b"0123456789abcdef");
+    const DIGITS: v128 = load(ALPHABET);
     const HYPHENS: v128 = load(b"----------------");
 
     let bytes = load(id.as_bytes());

@@ -1,9 +1,21 @@
 //! The IDs that need no coordinator, one file for each.
 
-mod hex;
+pub(crate) mod base62;
+mod crockford;
+pub(crate) mod hex;
+mod ksuid;
+mod nano_id;
+pub(crate) mod text;
+mod type_id;
+mod ulid;
+pub mod uuid_v1;
 mod uuid_v4;
 mod uuid_v7;
 
+pub use ksuid::{Ksuid, KsuidGenerator};
+pub use nano_id::{Alphabet, NanoIdGenerator};
+pub use type_id::{TypeId, TypeIdGenerator};
+pub use ulid::{Ulid, UlidGenerator};
 pub use uuid_v4::UuidV4;
 pub use uuid_v7::UuidV7;
 

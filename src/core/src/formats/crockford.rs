@@ -1,0 +1,36 @@
+//! 128 bits as 26 characters of Crockford's base 32.
+
+use super::text::read_number;
+use crate::Result;
+
+pub(super) const ALPHABET: &[u8] = b"0123456789abcdefghjkmnpqrstvwxyz";
+
+/// The case is that of `letter_a`. No table is used, so that the compiler turns the last loop into SIMD.
+#[inline]
+pub(super) fn encode(number: u128, letter_a: u8) -> [u8; 26] {
+    let mut digits = [0; 32];
+    for (eight, shift) in digits.chunks_exact_mut(8).zip([120, 80, 40, 0]) {
+        eight.copy_from_slice(&spread((number >> shift) as u64));
+    }
+    for digit in &mut digits {
+        let past = |value| u8::from(*digit > value);
+        // The alphabet skips I, L, O and U.
+        *digit += b'0' + past(9) * (letter_a - b'9' - 1) + past(17) + past(19) + past(21) + past(26);
+    }
+    super::bytes_at(&digits, 6)
+}
+
+/// The low 40 bits, five to a byte.
+#[inline]
+fn spread(bits: u64) -> [u8; 8] {
+    let bits = (bits & 0xff_fff0_0000) << 12 | bits & 0xf_ffff;
+    let bits = (bits & 0x000f_fc00_000f_fc00) << 6 | bits & 0x0000_03ff_0000_03ff;
+    let bits = (bits & 0x03e0_03e0_03e0_03e0) << 3 | bits & 0x001f_001f_001f_001f;
+    bits.to_be_bytes()
+}
+
+/// Reads lower-case characters that have been checked.
+pub(super) fn decode(text: &str, what: &str) -> Result<[u8; 16]> {
+    let mut bytes = [0; 16];
+    read_number(text, what, ALPHABET, &mut bytes).map(|()| bytes)
+}
