@@ -2,6 +2,7 @@
 import { MintError } from './error.ts';
 
 const MAX_COUNT = 1_000_000;
+const MAX_TEXT_LENGTH = 4096;
 
 export function invalid(message: string): MintError {
   return new MintError('invalid_argument', message);
@@ -14,6 +15,12 @@ export function checkInteger(name: string, value: unknown, min: number, max: num
 
 export function checkCount(count: unknown): number {
   return checkInteger('count', count, 0, MAX_COUNT);
+}
+
+/** Wasm checks the content. Only the start of a text far past every limit is copied there, to be refused. */
+export function checkText(name: string, value: unknown): string {
+  if (typeof value === 'string') return value.slice(0, MAX_TEXT_LENGTH);
+  throw invalid(`${name} must be a string`);
 }
 
 /** By tag, because `instanceof` fails on a value from another realm, such as a frame or Jest's sandbox. */

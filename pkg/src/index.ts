@@ -1,4 +1,12 @@
+export { bounds } from './bounds.ts';
+export { convert } from './convert.ts';
 export { type ErrorCode, MintError } from './error.ts';
-export { reseed, type TimeOptions } from './formats/batch.ts';
-export { type RandomGenerator, type TimedGenerator, uuidv4, uuidv7 } from './formats/uuid.ts';
+export type { RandomGenerator, TimedGenerator, TimeOptions } from './formats/batch.ts';
+export { ksuid } from './formats/ksuid.ts';
+export { type NanoidGenerator, type NanoidOptions, nanoid } from './formats/nanoid.ts';
+export { reseed } from './formats/reseed.ts';
+export { type TypeId, type TypeIdGenerator, typeid } from './formats/typeid.ts';
+export { ulid } from './formats/ulid.ts';
+export { uuidv4, uuidv7 } from './formats/uuid.ts';
+export { type InspectOptions, inspect, type Reading } from './inspect.ts';
 export type { CustomLayout, Layout, Preset } from './layout.ts';

@@ -1,4 +1,6 @@
 import { checkCount, checkOptions, checkTime, hasTag, invalid } from '../arguments.ts';
+import { mint, outputBytes, outputText } from './module.ts';
+import { onReseed } from './reseed.ts';
 
 /** What a batch is for. The numbers are those in `src/wasm/mint`. */
 const TEXT = 0;
@@ -6,7 +8,7 @@ const BINARY = 1;
 const BACKFILL = 2;
 
 /** A substring keeps its whole batch alive. With the two string headers, one retained ID stays under 1 KB. */
-const RETAINED_BYTES = 936;
+export const RETAINED_BYTES = 936;
 /** How many IDs `many` and `fill` ask for at once. They fit the module's output buffer. */
 const BULK_COUNT = 512;
 
@@ -16,22 +18,23 @@ export interface TimeOptions {
   at?: Date | number | undefined;
 }
 
-interface Module {
-  memory: WebAssembly.Memory;
-  output(): number;
-  reseed(): void;
+/** Mints a format that is all random. */
+export interface RandomGenerator {
+  (): string;
+  /** From 0 to 1,000,000 IDs. */
+  many(count: number): string[];
+  /** Packs binary IDs into `bytes`, whose length is a multiple of an ID's, and returns it. */
+  fill<Bytes extends Uint8Array>(bytes: Bytes): Bytes;
 }
 
+/** Mints a format that starts with the time. */
+export interface TimedGenerator extends RandomGenerator {
+  (options?: TimeOptions): string;
+  many(count: number, options?: TimeOptions): string[];
+}
+
+type Format = 'uuidv4' | 'uuidv7' | 'ulid' | 'ksuid' | 'typeid' | 'nanoid';
 type Write = (count: number, unixMs: number, mode: number) => void;
-
-let decoder: TextDecoder | undefined;
-/** One for each generator that has been used. */
-const reseeders: (() => void)[] = [];
-
-/** Drops buffered entropy and IDs. Call it when a copy of the process resumes, as after a VM snapshot. */
-export function reseed(): void {
-  for (const reseeder of reseeders) reseeder();
-}
 
 function backfillTime(options: TimeOptions | undefined): number | undefined {
   const { at } = checkOptions(options);
@@ -39,20 +42,17 @@ function backfillTime(options: TimeOptions | undefined): number | undefined {
 }
 
 /** Hands out one format's IDs, which wasm writes in batches: crossing into a string is the costly step. */
-export class Batcher<Exports extends Module> {
+export class Batcher {
   #text = '';
   #offset = 0;
   #unixMs = -1;
   #write: Write | undefined;
-  #view: Uint8Array | undefined;
-  readonly #module: () => Exports;
-  readonly #writer: (exports: Exports) => Write;
+  readonly #format: Format;
   readonly #textLength: number;
   readonly #byteLength: number;
 
-  constructor(module: () => Exports, writer: (exports: Exports) => Write, textLength: number, byteLength: number) {
-    this.#module = module;
-    this.#writer = writer;
+  constructor(format: Format, textLength: number, byteLength: number) {
+    this.#format = format;
     this.#textLength = textLength;
     this.#byteLength = byteLength;
   }
@@ -77,6 +77,8 @@ export class Batcher<Exports extends Module> {
   many(count: number, options?: TimeOptions): string[] {
     const ids = new Array<string>(checkCount(count));
     const at = backfillTime(options);
+    // Has the time checked even if no ID is wanted.
+    if (count === 0 && at !== undefined) this.#run(0, at, BACKFILL);
     const length = this.#textLength;
     for (let index = 0; index < count; ) {
       const text = this.#decode(
@@ -95,36 +97,41 @@ export class Batcher<Exports extends Module> {
       throw invalid(`bytes must be a Uint8Array whose length is a multiple of ${length}`);
     }
     for (let start = 0; start < bytes.length; start += BULK_COUNT * length) {
-      bytes.set(this.#run(Math.min((bytes.length - start) / length, BULK_COUNT), Date.now(), BINARY), start);
+      const count = Math.min((bytes.length - start) / length, BULK_COUNT);
+      this.#run(count, Date.now(), BINARY);
+      bytes.set(outputBytes(count * length), start);
     }
     return bytes;
   }
 
   #decode(count: number, unixMs: number, mode: number): string {
-    decoder ??= new TextDecoder();
-    return decoder.decode(this.#run(count, unixMs, mode));
+    this.#run(count, unixMs, mode);
+    return outputText(count * this.#textLength);
   }
 
-  #run(count: number, unixMs: number, mode: number): Uint8Array {
+  #run(count: number, unixMs: number, mode: number): void {
     this.#write ??= this.#start();
     this.#write(count, unixMs, mode);
     // What is left of the last batch now lies below IDs that are about to be handed out.
     if (mode !== BACKFILL) this.#offset = this.#text.length;
-    const length = count * (mode === BINARY ? this.#byteLength : this.#textLength);
-    // A view's length falls to 0 when the memory grows, which renews it too.
-    if (this.#view?.length !== length) {
-      const { memory, output } = this.#module();
-      this.#view = new Uint8Array(memory.buffer, output(), length);
-    }
-    return this.#view;
   }
 
   #start(): Write {
-    const exports = this.#module();
-    reseeders.push(() => {
+    const exports = mint();
+    onReseed(() => {
       this.#offset = this.#text.length;
       exports.reseed();
     });
-    return this.#writer(exports);
+    return exports[this.#format];
   }
+}
+
+export function timedGenerator(batcher: Batcher): TimedGenerator {
+  return Object.assign(
+    (options?: TimeOptions) => (options === undefined ? batcher.next(Date.now()) : batcher.one(options)),
+    {
+      many: (count: number, options?: TimeOptions) => batcher.many(count, options),
+      fill: <Bytes extends Uint8Array>(bytes: Bytes) => batcher.fill(bytes),
+    },
+  );
 }

@@ -1,8 +1,10 @@
-//! The small module behind `uuidv4` and `uuidv7`. Each export writes a batch of IDs to one buffer.
+//! The small module behind the self-contained formats. Each has an export that writes a batch of IDs to one buffer.
 
 use std::cell::RefCell;
 
-use mintid::formats::{Generator, UuidV4, UuidV7};
+use mintid::formats::{
+    Alphabet, Generator, KsuidGenerator, NanoIdGenerator, TypeId, TypeIdGenerator, UlidGenerator, UuidV4, UuidV7,
+};
 use mintid::{EntropyPool, Error};
 use mintid_boundary::{MintError, draw_entropy};
 use wasm_bindgen::prelude::*;
@@ -21,16 +23,18 @@ struct Buffers {
 struct State {
     buffers: Buffers,
     // Backfilling has the second generator of each pair, so that it leaves the live order alone.
-    uuid_v4: [UuidV4; 2],
     uuid_v7: [UuidV7; 2],
+    ulid: [UlidGenerator; 2],
+    type_id: [TypeIdGenerator; 2],
 }
 
 thread_local! {
     static STATE: RefCell<State> = const {
         RefCell::new(State {
             buffers: Buffers { entropy: EntropyPool::new(), output: [0; OUTPUT_BYTES] },
-            uuid_v4: [UuidV4; 2],
-            uuid_v7: [UuidV7::new(), UuidV7::new()],
+            uuid_v7: [const { UuidV7::new() }; 2],
+            ulid: [const { UlidGenerator::new() }; 2],
+            type_id: [const { TypeIdGenerator::new() }; 2],
         })
     };
 }
@@ -61,7 +65,7 @@ pub fn output() -> *const u8 {
 
 #[wasm_bindgen]
 pub fn uuidv4(count: usize, time: f64, mode: u8) -> Result<(), MintError> {
-    Ok(STATE.with_borrow_mut(|state| state.buffers.write(&mut state.uuid_v4, count, time, mode))?)
+    Ok(STATE.with_borrow_mut(|state| state.buffers.write(&mut [UuidV4; 2], count, time, mode))?)
 }
 
 #[wasm_bindgen]
@@ -70,9 +74,47 @@ pub fn uuidv7(count: usize, time: f64, mode: u8) -> Result<(), MintError> {
 }
 
 #[wasm_bindgen]
+pub fn ulid(count: usize, time: f64, mode: u8) -> Result<(), MintError> {
+    Ok(STATE.with_borrow_mut(|state| state.buffers.write(&mut state.ulid, count, time, mode))?)
+}
+
+#[wasm_bindgen]
+pub fn ksuid(count: usize, time: f64, mode: u8) -> Result<(), MintError> {
+    Ok(STATE.with_borrow_mut(|state| state.buffers.write(&mut [KsuidGenerator; 2], count, time, mode))?)
+}
+
+#[wasm_bindgen]
+pub fn typeid(count: usize, time: f64, mode: u8) -> Result<(), MintError> {
+    Ok(STATE.with_borrow_mut(|state| state.buffers.write(&mut state.type_id, count, time, mode))?)
+}
+
+#[wasm_bindgen]
+pub fn nanoid(count: usize, time: f64, mode: u8) -> Result<(), MintError> {
+    Ok(STATE.with_borrow_mut(|state| state.buffers.write(&mut [NanoIdGenerator; 2], count, time, mode))?)
+}
+
+#[wasm_bindgen(js_name = checkPrefix)]
+pub fn check_prefix(prefix: &str) -> Result<(), MintError> {
+    Ok(TypeId::check_prefix(prefix)?)
+}
+
+/// Writes `length` characters to cut custom Nano IDs from, and returns how many bytes they take.
+#[wasm_bindgen(js_name = randomText)]
+pub fn random_text(alphabet: Option<String>, length: usize) -> Result<usize, MintError> {
+    let alphabet = Alphabet::new(alphabet.as_deref().unwrap_or(Alphabet::URL_SAFE))?;
+    STATE.with_borrow_mut(|State { buffers: Buffers { entropy, output }, .. }| {
+        let mut end = 0;
+        alphabet.sample(length, entropy, draw_entropy, |next| end += next.encode_utf8(&mut output[end..]).len())?;
+        Ok(end)
+    })
+}
+
+#[wasm_bindgen]
 pub fn reseed() {
     STATE.with_borrow_mut(|state| {
         state.buffers.entropy.discard();
         state.uuid_v7.iter_mut().for_each(Generator::reseed);
+        state.ulid.iter_mut().for_each(Generator::reseed);
+        state.type_id.iter_mut().for_each(Generator::reseed);
     });
 }

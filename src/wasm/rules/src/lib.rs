@@ -1,5 +1,6 @@
 //! The module behind everything but self-contained minting: layouts, reading IDs, and leases.
 
+mod read;
 mod values;
 
 use mintid_boundary::MintError;

@@ -1,0 +1,83 @@
+import { checkCount, checkInteger, checkOptions, checkText, invalid } from '../arguments.ts';
+import { Batcher, RETAINED_BYTES } from './batch.ts';
+import { mint, outputText } from './module.ts';
+import { remembered } from './remembered.ts';
+import { onReseed } from './reseed.ts';
+
+const DEFAULT_LENGTH = 21;
+const MAX_LENGTH = 1024;
+
+/** The shape of a Nano ID. */
+export interface NanoidOptions {
+  /** From 1 to 1,024 characters; 21 by default. */
+  length?: number | undefined;
+  /** From 2 to 256 different characters; `A-Za-z0-9_-` by default. */
+  alphabet?: string | undefined;
+}
+
+/** Mints Nano IDs. */
+export interface NanoidGenerator {
+  (options?: NanoidOptions): string;
+  /** From 0 to 1,000,000 IDs. */
+  many(count: number, options?: NanoidOptions): string[];
+}
+
+/** Cuts IDs of any length from a batch of random text in one alphabet. */
+class Cutter {
+  #text = '';
+  #offset = 0;
+  readonly #alphabet: string | undefined;
+  readonly #batchLength: number;
+
+  constructor(alphabet: string | undefined) {
+    const characters = alphabet === undefined ? '' : checkText('alphabet', alphabet);
+    if (/\p{Surrogate}/u.test(characters)) throw invalid('alphabet must not hold half of a surrogate pair');
+    this.#alphabet = alphabet && characters;
+    // A cut could split a surrogate pair, so such text is not batched. Past Latin-1, a character takes two bytes.
+    const widest = Math.max(...Array.from(characters, (character) => character.codePointAt(0) ?? 0));
+    this.#batchLength = widest > 0xffff ? 0 : widest > 0xff ? RETAINED_BYTES / 2 : RETAINED_BYTES;
+    // Has the alphabet checked, even if nothing is cut.
+    this.#draw(0);
+    onReseed(dropCutters);
+  }
+
+  cut(length: number): string {
+    if (length > this.#batchLength) return this.#draw(length);
+    if (this.#offset + length > this.#text.length) {
+      this.#text = this.#draw(this.#batchLength);
+      this.#offset = 0;
+    }
+    this.#offset += length;
+    return this.#text.substring(this.#offset - length, this.#offset);
+  }
+
+  #draw(length: number): string {
+    return outputText(mint().randomText(this.#alphabet, length));
+  }
+}
+
+const newCutters = () => remembered((alphabet: string | undefined) => new Cutter(alphabet));
+let cutterFor = /* @__PURE__ */ newCutters();
+
+function dropCutters(): void {
+  cutterFor = newCutters();
+  mint().reseed();
+}
+
+function custom(options: NanoidOptions): () => string {
+  const { length = DEFAULT_LENGTH, alphabet } = checkOptions(options);
+  checkInteger('length', length, 1, MAX_LENGTH);
+  const cutter = cutterFor(alphabet);
+  return () => cutter.cut(length);
+}
+
+const standard = /* @__PURE__ */ new Batcher('nanoid', DEFAULT_LENGTH, DEFAULT_LENGTH);
+
+/** A short random ID that is safe in a URL. */
+export const nanoid: NanoidGenerator = /* @__PURE__ */ Object.assign(
+  (options?: NanoidOptions) => (options === undefined ? standard.next(0) : custom(options)()),
+  {
+    many: (count: number, options?: NanoidOptions) =>
+      options === undefined ? standard.many(count) : Array.from({ length: checkCount(count) }, custom(options)),
+  },
+);

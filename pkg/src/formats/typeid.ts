@@ -1,0 +1,36 @@
+import { checkText } from '../arguments.ts';
+import { Batcher, type TimeOptions } from './batch.ts';
+import { mint } from './module.ts';
+import { remembered } from './remembered.ts';
+
+/** A TypeID with this prefix, so that the compiler tells a user's ID from an order's. */
+export type TypeId<Prefix extends string> = string extends Prefix
+  ? string
+  : Prefix extends ''
+    ? string
+    : `${Prefix}_${string}`;
+
+/** Mints TypeIDs. A prefix is up to 63 of `a-z` and `_`, with no `_` at either end. */
+export interface TypeIdGenerator {
+  <Prefix extends string>(prefix: Prefix, options?: TimeOptions): TypeId<Prefix>;
+  /** From 0 to 1,000,000 IDs. */
+  many<Prefix extends string>(count: number, prefix: Prefix, options?: TimeOptions): TypeId<Prefix>[];
+}
+
+const suffixes = /* @__PURE__ */ new Batcher('typeid', 26, 16);
+const headFor = /* @__PURE__ */ remembered((prefix: string) => {
+  mint().checkPrefix(checkText('prefix', prefix));
+  return prefix && `${prefix}_`;
+});
+
+/** A prefix and a UUIDv7, as in `user_01h455vb4pex5vsknk084sn02q`. Each is greater than the last with its prefix. */
+export const typeid = /* @__PURE__ */ Object.assign(
+  (prefix: string, options?: TimeOptions) =>
+    headFor(prefix) + (options === undefined ? suffixes.next(Date.now()) : suffixes.one(options)),
+  {
+    many(count: number, prefix: string, options?: TimeOptions) {
+      const head = headFor(prefix);
+      return suffixes.many(count, options).map((suffix) => head + suffix);
+    },
+  },
+) as TypeIdGenerator;

@@ -1,0 +1,18 @@
+// What a visitor downloads, for the size tests and the benchmark.
+import { gzipSync } from 'node:zlib';
+import { buildSync } from 'esbuild';
+
+export const BUDGETS = [
+  { what: '`uuidv7` alone', source: "export { uuidv7 } from 'mintid'", maxBytes: 12_000 },
+  { what: 'all of `mintid`', source: "export * from 'mintid'", maxBytes: 70_000 },
+];
+
+/** A module with all that it imports, minified for a browser. */
+export function bundle(source: string): string {
+  const stdin = { contents: source, resolveDir: import.meta.dirname };
+  return buildSync({ stdin, bundle: true, minify: true, format: 'esm', write: false }).outputFiles[0]?.text ?? '';
+}
+
+export function gzippedBytes(source: string): number {
+  return gzipSync(bundle(source)).length;
+}
