@@ -5,7 +5,7 @@ import { GENERATED, MODULES } from './build-wasm.ts';
 import { run } from './shell.ts';
 
 export const DIST = 'pkg/dist';
-const ENTRIES = ['pkg/src/index.ts'];
+const ENTRIES = ['index', 'uuid'];
 
 /** Resolves `wasm:NAME` to a module whose default export returns that compiled wasm. */
 function wasmLoader(source: (name: string) => string): Plugin {
@@ -30,20 +30,32 @@ const imported = (suffix: string) =>
 
 const host = (name: string) => ({ 'runtime:host': `./pkg/src/runtime/${name}.ts` });
 
+const SHARED: BuildOptions = { bundle: true, format: 'esm', target: 'es2022', logLevel: 'warning' };
+
 const TARGETS: Record<string, BuildOptions> = {
   inline: { plugins: [inlined], alias: host('host') },
   workerd: { plugins: [imported('')], alias: host('host-workerd'), external: ['cloudflare:workers'] },
   'edge-light': { plugins: [imported('?module')], alias: host('host-edge') },
-  node: {
-    plugins: [inlined],
-    alias: host('host'),
-    format: 'cjs',
-    splitting: false,
-    platform: 'node',
-    outExtension: { '.js': '.cjs' },
-    inject: ['pkg/src/runtime/node-globals.ts'],
-  },
 };
+
+/** CommonJS cannot be split into chunks, so one file holds every entry, and they share generators and `MintError`. */
+async function buildCommonJs(): Promise<void> {
+  await build({
+    ...SHARED,
+    ...TARGETS.inline,
+    stdin: {
+      contents: ENTRIES.map((name) => `export * as ${name} from './${name}.ts';`).join(''),
+      resolveDir: 'pkg/src',
+    },
+    outfile: `${DIST}/node/entries.cjs`,
+    format: 'cjs',
+    platform: 'node',
+    inject: ['pkg/src/runtime/node-globals.ts'],
+  });
+  for (const name of ENTRIES) {
+    writeFileSync(`${DIST}/node/${name}.cjs`, `module.exports = { ...require('./entries.cjs').${name} };\n`);
+  }
+}
 
 function buildTypes(): void {
   run('tsc', ['-p', 'pkg/tsconfig.types.json']);
@@ -52,13 +64,14 @@ function buildTypes(): void {
 }
 
 export async function buildPackage(): Promise<void> {
-  const shared: BuildOptions = { bundle: true, format: 'esm', target: 'es2022', logLevel: 'warning' };
+  const entryPoints = ENTRIES.map((name) => `pkg/src/${name}.ts`);
   for (const [target, options] of Object.entries(TARGETS)) {
-    await build({ ...shared, entryPoints: ENTRIES, outdir: `${DIST}/${target}`, splitting: true, ...options });
+    await build({ ...SHARED, entryPoints, outdir: `${DIST}/${target}`, splitting: true, ...options });
   }
+  await buildCommonJs();
   for (const name of Object.keys(MODULES)) cpSync(`${GENERATED}/${name}.wasm`, `${DIST}/wasm/${name}.wasm`);
   await build({
-    ...shared,
+    ...SHARED,
     entryPoints: { cli: 'pkg/src/cli/main.ts' },
     outdir: DIST,
     platform: 'node',

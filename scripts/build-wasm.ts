@@ -11,6 +11,7 @@ const SHRINK = 'scripts/shrink-wasm.ts';
 export const MODULES: Record<string, 'speed' | 'size'> = {
   mint: 'speed',
   rules: 'size',
+  uuid: 'speed',
 };
 
 /** Compiles a crate to wasm and returns the file. */

@@ -1,0 +1,84 @@
+import { checkInteger, checkTime } from '../arguments.ts';
+import { uuidv7 } from '../formats/uuid.ts';
+import { checkBytes, deliver } from './bytes.ts';
+import { uuid } from './module.ts';
+import { parse } from './text.ts';
+import type {
+  NonSharedArrayBuffer,
+  Version1Options,
+  Version4Options,
+  Version6Options,
+  Version7Options,
+} from './types.ts';
+
+/** Gives text, or writes 16 bytes into a buffer and gives that. */
+interface Minter<Options> {
+  (options?: Options, buffer?: undefined, offset?: number): string;
+  <Bytes extends Uint8Array>(options: Options | undefined, buffer: Bytes, offset?: number): Bytes;
+}
+
+interface Reorderer {
+  (id: string): string;
+  (id: Uint8Array): NonSharedArrayBuffer;
+}
+
+function givenRandom(options: Version4Options | undefined): Uint8Array | undefined {
+  const random = options?.random ?? options?.rng?.();
+  if (random == null) return undefined;
+  if (random.length < 16) throw new Error('Random bytes length must be >= 16');
+  return checkBytes('random', random, 16);
+}
+
+/** `uuid` drops a fraction, and callers pass times from `performance`. */
+function givenTime(msecs: number | undefined): number {
+  return checkTime('msecs', typeof msecs === 'number' ? Math.floor(msecs) : (msecs ?? Date.now()));
+}
+
+function gregorian(version: 1 | 6, options: Version1Options | undefined): Uint8Array {
+  if (!options) return uuid().stamped(version, Date.now());
+  const { msecs, nsecs, clockseq, node } = options;
+  return uuid().gregorian(
+    version,
+    givenRandom(options),
+    givenTime(msecs),
+    checkInteger('nsecs', nsecs ?? 0, 0, 9999),
+    clockseq == null ? undefined : checkInteger('clockseq', clockseq, 0, 0x3fff),
+    node == null ? undefined : checkBytes('node', node, 6),
+  );
+}
+
+/** A UUID of the time and a node, which is random unless given. */
+export const v1 = ((options?: Version1Options, buffer?: Uint8Array, offset?: number) =>
+  deliver(gregorian(1, options), buffer, offset)) as Minter<Version1Options>;
+
+/** Like `v1`, with the time in an order that sorts. */
+export const v6 = ((options?: Version6Options, buffer?: Uint8Array, offset?: number) => {
+  const given = options && Object.keys(options).length > 0 ? options : undefined;
+  return deliver(gregorian(6, given), buffer, offset);
+}) as Minter<Version6Options>;
+
+/** A random UUID. With no arguments it calls `crypto.randomUUID`, so that mocks of that keep working. */
+export const v4 = ((options?: Version4Options, buffer?: Uint8Array, offset?: number) =>
+  !options && !buffer && crypto.randomUUID
+    ? crypto.randomUUID()
+    : deliver(uuid().v4(givenRandom(options)), buffer, offset)) as Minter<Version4Options>;
+
+/** A UUID that starts with the time. With no options, each is greater than the one before. */
+export const v7 = ((options?: Version7Options, buffer?: Uint8Array, offset?: number) => {
+  if (!options) return buffer ? deliver(uuidv7.fill(new Uint8Array(16)), buffer, offset) : uuidv7();
+  const { msecs, seq } = options;
+  const sequence = seq == null ? undefined : checkInteger('seq', seq, -(2 ** 31), 2 ** 32 - 1);
+  return deliver(uuid().v7(givenRandom(options), givenTime(msecs), sequence), buffer, offset);
+}) as Minter<Version7Options>;
+
+function reorderer(from: 1 | 6, to: 1 | 6): Reorderer {
+  return ((id: string | Uint8Array) =>
+    typeof id === 'string'
+      ? uuid().text(uuid().reorder(parse(id), from, to))
+      : uuid().reorder(checkBytes('a UUID that is not a string', id, 16), from, to)) as Reorderer;
+}
+
+/** The version 6 form of a version 1 UUID. */
+export const v1ToV6: Reorderer = /* @__PURE__ */ reorderer(1, 6);
+/** The version 1 form of a version 6 UUID. */
+export const v6ToV1: Reorderer = /* @__PURE__ */ reorderer(6, 1);
