@@ -1,4 +1,5 @@
 import { type ParseArgsOptionsConfig, parseArgs } from 'node:util';
+import { MintError } from 'mintid';
 
 /** One of the words that may follow `mintid`. */
 export interface Command {
@@ -14,6 +15,15 @@ export interface Command {
 
 /** A wrong call, which ends with status 2. */
 export class UsageError extends Error {}
+
+/** Calls the library with arguments from the command line, so that one it refuses is a wrong call. */
+export function withArguments<Result>(call: () => Result): Result {
+  try {
+    return call();
+  } catch (error) {
+    throw error instanceof MintError && error.code === 'invalid_argument' ? new UsageError(error.message) : error;
+  }
+}
 
 export function parseOptions<const Options extends ParseArgsOptionsConfig>(
   args: string[],

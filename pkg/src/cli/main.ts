@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 import manifest from '../../../package.json' with { type: 'json' };
 import { type Command, UsageError } from './command.ts';
+import { mintCommands } from './mint.ts';
+import { readCommands } from './read.ts';
 
-const COMMANDS = new Map<string, Command>(Object.entries({}));
+const COMMANDS = new Map<string, Command>(Object.entries({ ...mintCommands, ...readCommands }));
 
 function overview(): string {
   const width = Math.max(...[...COMMANDS.keys()].map((name) => name.length));

@@ -1,0 +1,65 @@
+import { bounds, convert, inspect, type Layout, type Reading } from 'mintid';
+import { type Command, parseOptions, UsageError, withArguments } from './command.ts';
+import { forEachId } from './ids.ts';
+import { print } from './print.ts';
+import { parseTime } from './time.ts';
+
+const LAYOUT = { layout: { type: 'string' } } as const;
+const LAYOUT_HELP = 'LAYOUT is the name of a Snowflake preset, or a custom layout as JSON.';
+const STDIN_HELP = 'With no ID, it reads one a line from standard input, and goes on past a bad line.';
+
+function parseLayout(text: string): Layout {
+  try {
+    return text.trimStart().startsWith('{') ? JSON.parse(text) : text;
+  } catch {
+    throw new UsageError('--layout starts with { but is not JSON');
+  }
+}
+
+function explain({ format, version, layout, time, fields, warnings }: Reading): string {
+  const name = [format, version && `v${version}`, layout].filter(Boolean).join(' ');
+  // A custom layout's field names are the user's text, and may hold terminal escapes.
+  const parts = Object.entries(fields).map(([field, value]) => `${field.replace(/\p{C}/gu, '?')}=${value}`);
+  const summary = [name.padEnd(20), time?.toISOString(), parts.join(' ')].filter(Boolean).join('  ');
+  return [`  ${summary.trimEnd()}`, ...warnings.map((warning) => `    warning: ${warning}`)].join('\n');
+}
+
+export const readCommands: Record<string, Command> = {
+  inspect: {
+    usage: '[ID…] [--layout LAYOUT] [--json]',
+    summary: 'Explains IDs, likeliest reading first',
+    details: `${STDIN_HELP}\n${LAYOUT_HELP}\n--json prints a line of readings for each ID.`,
+    run(args) {
+      const { values, positionals } = parseOptions(args, { ...LAYOUT, json: { type: 'boolean' } }, Infinity);
+      const layout = values.layout === undefined ? undefined : parseLayout(values.layout);
+      return forEachId(positionals, (id) => {
+        const readings = inspect(id, { layout });
+        return values.json ? JSON.stringify(readings) : [readings[0].canonical, ...readings.map(explain)].join('\n');
+      });
+    },
+  },
+  convert: {
+    usage: '[ID…] --to uuid|ulid|hex|base62',
+    summary: 'Writes 128-bit IDs another way',
+    details: STDIN_HELP,
+    run(args) {
+      const { values, positionals } = parseOptions(args, { to: { type: 'string' } }, Infinity);
+      if (values.to === undefined) throw new UsageError('--to is missing');
+      return forEachId(positionals, (id) => convert(id, values.to as 'uuid'));
+    },
+  },
+  bounds: {
+    usage: '(uuidv7|ulid|ksuid | --layout LAYOUT) FROM TO',
+    summary: 'Prints the low and high ID of a span of time',
+    details: `FROM <= time < TO is low <= id < high. A time is as in 2024-06-12T09:30:00Z.\n${LAYOUT_HELP}`,
+    async run(args) {
+      const { values, positionals } = parseOptions(args, LAYOUT, 3);
+      const format = values.layout === undefined ? positionals.shift() : { layout: parseLayout(values.layout) };
+      const [from, to, extra] = positionals;
+      if (!from || !to || extra) throw new UsageError('it takes a format or --layout, and then two times');
+      await print(
+        withArguments(() => bounds(format as 'ulid', parseTime('FROM', from), parseTime('TO', to))).join('\n'),
+      );
+    },
+  },
+};
