@@ -1,5 +1,7 @@
 // Times a call that returns an ID. Each contender gets a process of its own, so that none shapes another's JIT or heap.
 import { execFileSync } from 'node:child_process';
+import type { Browser } from 'playwright-core';
+import { bundle } from '../scripts/bundle-size.ts';
 import { figure, median, type Row, versus } from './report.ts';
 
 const ROUNDS = 5;
@@ -36,6 +38,23 @@ export function timingLoop(call: string): string {
 
 const timeInNode = ({ setup, call }: Contender) => inOwnProcess<number>(`${setup}; console.log(${timingLoop(call)})`);
 
+/** Times a contender in a context of its own. The page is `localhost`, a secure context, but no request leaves it. */
+export async function timeInBrowser(browser: Browser, { setup, call }: Contender): Promise<number> {
+  const page = await browser.newPage();
+  try {
+    await page.route('**', (route) => route.fulfill({ contentType: 'text/html', body: '' }));
+    await page.goto('http://localhost/');
+    await page.addScriptTag({
+      type: 'module',
+      content: bundle(`${setup}; globalThis.time = () => ${timingLoop(call)}`),
+    });
+    await page.waitForFunction('!!globalThis.time');
+    return await page.evaluate<number>('time()');
+  } finally {
+    await page.close();
+  }
+}
+
 /** One row for each peer. The rounds are interleaved, so that a busy moment hits both sides. */
 export async function race(
   ours: Contender,
@@ -47,9 +66,10 @@ export async function race(
     for (const [contender, times] of samples) times.push(await time(contender));
   }
   const ns = (contender: Contender) => median(samples.get(contender) ?? []);
+  const alone = { what: ours.name, ours: `${figure(ns(ours))} ns` };
+  if (peers.length === 0) return [alone];
   return peers.map(([peer, target]) => ({
-    what: ours.name,
-    ours: `${figure(ns(ours))} ns`,
+    ...alone,
     peer: `${peer.name}: ${figure(ns(peer))} ns`,
     ...versus(ns(peer) / ns(ours), target),
   }));

@@ -1,9 +1,10 @@
 // Usage: npm run bench [-- SUITE…]
 import { cpus } from 'node:os';
-import { formats } from './formats.ts';
+import { footprint } from './footprint.ts';
+import { chromium, formats } from './formats.ts';
 import { type Suite, table } from './report.ts';
 
-const SUITES: Record<string, Suite> = { formats };
+const SUITES: Record<string, Suite> = { formats, chromium, footprint };
 
 const asked = process.argv.slice(2);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0]?.model}`);

@@ -1,0 +1,73 @@
+// What mintid costs besides time per ID: download, start-up and memory.
+import { BUDGETS, gzippedBytes } from '../scripts/bundle-size.ts';
+import { inOwnProcess } from './calls.ts';
+import { figure, median, type Row, type Suite } from './report.ts';
+
+const START_ROUNDS = 21;
+const MAX_START_RATIO = 1.5;
+const MAX_RETAINED_BYTES = 1024;
+const RETAINED_CALLS = [
+  'uuidv4()',
+  'uuidv7()',
+  'ulid()',
+  'ksuid()',
+  "typeid('user')",
+  'nanoid()',
+  'nanoid({ length: 16 })',
+];
+
+const atMost = (value: number, max: number, unit: string) => ({
+  target: `at most ${figure(max)} ${unit}`,
+  met: value <= max,
+});
+
+function sizes(): Row[] {
+  return BUDGETS.map(({ what, source, maxBytes }) => {
+    const bytes = gzippedBytes(source);
+    return {
+      what: `A bundle of ${what}, gzipped`,
+      ours: `${figure(bytes)} bytes`,
+      ...atMost(bytes, maxBytes, 'bytes'),
+    };
+  });
+}
+
+function startUp(): Row {
+  const timeMs = (from: string, name: string) =>
+    inOwnProcess<number>(`const start = performance.now(); (await import('${from}')).${name}();
+      const ms = performance.now() - start; console.log(ms)`);
+  const rounds = Array.from(
+    { length: START_ROUNDS },
+    () => [timeMs('mintid', 'uuidv7'), timeMs('uuid', 'v7')] as const,
+  );
+  const [ours, peer] = [median(rounds.map(([ms]) => ms)), median(rounds.map(([, ms]) => ms))];
+  return {
+    what: 'Import and the first `uuidv7()`',
+    ours: `${figure(ours)} ms`,
+    peer: `\`uuid\`: ${figure(peer)} ms`,
+    ratio: peer / ours,
+    ...atMost(ours / peer, MAX_START_RATIO, '× as long'),
+  };
+}
+
+/** Keeps one ID in a hundred, so that no two share a batch. */
+function retained(call: string): Row {
+  const bytes = inOwnProcess<number>(
+    `import * as mintid from 'mintid';
+    const kept = new Array(20_000).fill('');
+    const keep = () => { for (let i = 0; i < 100 * kept.length; i++) kept[i / 100 | 0] = mintid.${call}; };
+    const used = () => { gc(); gc(); const { heapUsed, external } = process.memoryUsage(); return heapUsed + external; };
+    keep();
+    const before = used();
+    kept.fill('');
+    console.log((before - used()) / kept.length)`,
+    '--expose-gc',
+  );
+  const what = `Memory kept alive by one \`${call}\``;
+  return { what, ours: `${figure(bytes)} bytes`, ...atMost(bytes, MAX_RETAINED_BYTES, 'bytes') };
+}
+
+export const footprint: Suite = {
+  title: 'Download, start-up and memory',
+  measure: async () => [...sizes(), startUp(), ...RETAINED_CALLS.map(retained)],
+};
