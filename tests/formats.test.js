@@ -171,6 +171,16 @@ test('a TypeID is a prefix and a UUIDv7', () => {
   }
 });
 
+test('TypeIDs of different prefixes share one order', () => {
+  const prefixes = times(3000, (index) => ['user', 'user', '', 'z'.repeat(63), 'order'][index % 5]);
+  const ids = [...prefixes.map((prefix) => typeid(prefix)), ...typeid.many(600, prefixes[3])];
+  assertRising(ids.map((id) => id.slice(-26)));
+  assert.deepEqual(
+    ids.map((id) => inspect(id)[0].fields.prefix),
+    [...prefixes, ...Array(600).fill(prefixes[3])],
+  );
+});
+
 test('a Nano ID takes any length and alphabet', () => {
   for (const alphabet of ['01', '0123456789', 'äöüß', 'абвгд', '😀😁', 'a😀я', '\ufeffx']) {
     for (const length of [1, 21, 500, 1024]) {

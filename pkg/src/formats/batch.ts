@@ -44,6 +44,8 @@ function backfillTime(options: TimeOptions | undefined): number | undefined {
 /** Hands out one format's IDs, which wasm writes in batches: crossing into a string is the costly step. */
 export class Batcher {
   #text = '';
+  /** What each ID in the batch starts with: a TypeID's prefix and separator. */
+  #head = '';
   #offset = 0;
   #unixMs = -1;
   #write: Write | undefined;
@@ -58,36 +60,38 @@ export class Batcher {
   }
 
   /** The next ID. A batch from another millisecond is dropped, so that an ID carries the time of its own call. */
-  next(unixMs: number): string {
+  next(unixMs: number, head = ''): string {
     if (this.#offset === this.#text.length || unixMs !== this.#unixMs) {
-      this.#text = this.#decode((RETAINED_BYTES / this.#textLength) | 0, unixMs, TEXT);
+      this.#text = this.#decode((RETAINED_BYTES / (head.length + this.#textLength)) | 0, unixMs, TEXT, head);
       this.#offset = 0;
       this.#unixMs = unixMs;
+      this.#head = head;
     }
     const start = this.#offset;
-    this.#offset = start + this.#textLength;
-    return this.#text.substring(start, this.#offset);
+    const end = start + this.#head.length + this.#textLength;
+    this.#offset = end;
+    // Joining strings costs as much as all the rest, so a batch has the head of the call that started it built in.
+    return head === this.#head
+      ? this.#text.substring(start, end)
+      : head + this.#text.substring(end - this.#textLength, end);
   }
 
-  one(options: TimeOptions | undefined): string {
+  one(options: TimeOptions | undefined, head = ''): string {
     const at = backfillTime(options);
-    return at === undefined ? this.next(Date.now()) : this.#decode(1, at, BACKFILL);
+    return at === undefined ? this.next(Date.now(), head) : this.#decode(1, at, BACKFILL, head);
   }
 
-  many(count: number, options?: TimeOptions): string[] {
+  many(count: number, options?: TimeOptions, head = ''): string[] {
     const ids = new Array<string>(checkCount(count));
     const at = backfillTime(options);
-    // Has the time checked even if no ID is wanted.
-    if (count === 0 && at !== undefined) this.#run(0, at, BACKFILL);
-    const length = this.#textLength;
-    for (let index = 0; index < count; ) {
-      const text = this.#decode(
-        Math.min(count - index, BULK_COUNT),
-        at ?? Date.now(),
-        at === undefined ? TEXT : BACKFILL,
-      );
+    const mode = at === undefined ? TEXT : BACKFILL;
+    const length = head.length + this.#textLength;
+    let index = 0;
+    // It runs once even for no IDs, to have the time checked.
+    do {
+      const text = this.#decode(Math.min(count - index, BULK_COUNT), at ?? Date.now(), mode, head);
       for (let start = 0; start < text.length; start += length) ids[index++] = text.substring(start, start + length);
-    }
+    } while (index < count);
     return ids;
   }
 
@@ -104,9 +108,10 @@ export class Batcher {
     return bytes;
   }
 
-  #decode(count: number, unixMs: number, mode: number): string {
+  #decode(count: number, unixMs: number, mode: number, head: string): string {
     this.#run(count, unixMs, mode);
-    return outputText(count * this.#textLength);
+    if (head) mint().prepend(head, count);
+    return outputText(count * (head.length + this.#textLength));
   }
 
   #run(count: number, unixMs: number, mode: number): void {

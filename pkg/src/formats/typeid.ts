@@ -17,7 +17,7 @@ export interface TypeIdGenerator {
   many<Prefix extends string>(count: number, prefix: Prefix, options?: TimeOptions): TypeId<Prefix>[];
 }
 
-const suffixes = /* @__PURE__ */ new Batcher('typeid', 26, 16);
+const batcher = /* @__PURE__ */ new Batcher('typeid', 26, 16);
 const headFor = /* @__PURE__ */ remembered((prefix: string) => {
   mint().checkPrefix(checkText('prefix', prefix));
   return prefix && `${prefix}_`;
@@ -26,11 +26,6 @@ const headFor = /* @__PURE__ */ remembered((prefix: string) => {
 /** A prefix and a UUIDv7, as in `user_01h455vb4pex5vsknk084sn02q`. Each is greater than the last with its prefix. */
 export const typeid = /* @__PURE__ */ Object.assign(
   (prefix: string, options?: TimeOptions) =>
-    headFor(prefix) + (options === undefined ? suffixes.next(Date.now()) : suffixes.one(options)),
-  {
-    many(count: number, prefix: string, options?: TimeOptions) {
-      const head = headFor(prefix);
-      return suffixes.many(count, options).map((suffix) => head + suffix);
-    },
-  },
+    options === undefined ? batcher.next(Date.now(), headFor(prefix)) : batcher.one(options, headFor(prefix)),
+  { many: (count: number, prefix: string, options?: TimeOptions) => batcher.many(count, options, headFor(prefix)) },
 ) as TypeIdGenerator;

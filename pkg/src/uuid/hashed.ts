@@ -22,11 +22,9 @@ function hasher(version: 3 | 5): Hasher {
     const space = typeof namespace === 'string' ? parseNamespace(namespace) : namespace;
     if (space?.length !== 16) throw new TypeError('Namespace must be array-like (16 iterable integer values, 0-255)');
     checkBytes('the namespace', space, 16);
-    const id =
-      typeof name === 'string'
-        ? uuid().hashText(version, space, name)
-        : uuid().hashBytes(version, space, checkBytes('a name that is not a string', name, 0));
-    return deliver(id, buffer, offset);
+    if (typeof name === 'string') uuid().hashText(version, space, name);
+    else uuid().hashBytes(version, space, checkBytes('a name that is not a string', name, 0));
+    return deliver(buffer, offset);
   }
   const namespaces = { DNS: '6ba7b810-9dad-11d1-80b4-00c04fd430c8', URL: '6ba7b811-9dad-11d1-80b4-00c04fd430c8' };
   return Object.assign(hash, namespaces) as Hasher;

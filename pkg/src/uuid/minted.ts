@@ -1,7 +1,7 @@
 import { checkInteger, checkTime } from '../arguments.ts';
 import { uuidv7 } from '../formats/uuid.ts';
 import { checkBytes, deliver } from './bytes.ts';
-import { uuid } from './module.ts';
+import { resultBytes, resultText, uuid } from './module.ts';
 import { parse } from './text.ts';
 import type {
   NonSharedArrayBuffer,
@@ -34,10 +34,9 @@ function givenTime(msecs: number | undefined): number {
   return checkTime('msecs', typeof msecs === 'number' ? Math.floor(msecs) : (msecs ?? Date.now()));
 }
 
-function gregorian(version: 1 | 6, options: Version1Options | undefined): Uint8Array {
-  if (!options) return uuid().stamped(version, Date.now());
+function gregorian(version: 1 | 6, options: Version1Options): void {
   const { msecs, nsecs, clockseq, node } = options;
-  return uuid().gregorian(
+  uuid().gregorian(
     version,
     givenRandom(options),
     givenTime(msecs),
@@ -48,34 +47,43 @@ function gregorian(version: 1 | 6, options: Version1Options | undefined): Uint8A
 }
 
 /** A UUID of the time and a node, which is random unless given. */
-export const v1 = ((options?: Version1Options, buffer?: Uint8Array, offset?: number) =>
-  deliver(gregorian(1, options), buffer, offset)) as Minter<Version1Options>;
+export const v1 = ((options?: Version1Options, buffer?: Uint8Array, offset?: number) => {
+  if (options) gregorian(1, options);
+  else uuid().stamped(1, Date.now());
+  return deliver(buffer, offset);
+}) as Minter<Version1Options>;
 
 /** Like `v1`, with the time in an order that sorts. */
 export const v6 = ((options?: Version6Options, buffer?: Uint8Array, offset?: number) => {
-  const given = options && Object.keys(options).length > 0 ? options : undefined;
-  return deliver(gregorian(6, given), buffer, offset);
+  if (options && Object.keys(options).length > 0) gregorian(6, options);
+  else uuid().stamped(6, Date.now());
+  return deliver(buffer, offset);
 }) as Minter<Version6Options>;
 
 /** A random UUID. With no arguments it calls `crypto.randomUUID`, so that mocks of that keep working. */
-export const v4 = ((options?: Version4Options, buffer?: Uint8Array, offset?: number) =>
-  !options && !buffer && crypto.randomUUID
-    ? crypto.randomUUID()
-    : deliver(uuid().v4(givenRandom(options)), buffer, offset)) as Minter<Version4Options>;
+export const v4 = ((options?: Version4Options, buffer?: Uint8Array, offset?: number) => {
+  if (!options && !buffer && crypto.randomUUID) return crypto.randomUUID();
+  uuid().v4(givenRandom(options));
+  return deliver(buffer, offset);
+}) as Minter<Version4Options>;
 
 /** A UUID that starts with the time. With no options, each is greater than the one before. */
 export const v7 = ((options?: Version7Options, buffer?: Uint8Array, offset?: number) => {
-  if (!options) return buffer ? deliver(uuidv7.fill(new Uint8Array(16)), buffer, offset) : uuidv7();
-  const { msecs, seq } = options;
-  const sequence = seq == null ? undefined : checkInteger('seq', seq, -(2 ** 31), 2 ** 32 - 1);
-  return deliver(uuid().v7(givenRandom(options), givenTime(msecs), sequence), buffer, offset);
+  if (!options && !buffer) return uuidv7();
+  if (options) {
+    const sequence = options.seq == null ? undefined : checkInteger('seq', options.seq, -(2 ** 31), 2 ** 32 - 1);
+    uuid().v7(givenRandom(options), givenTime(options.msecs), sequence);
+  } else {
+    uuid().fromBytes(uuidv7.fill(new Uint8Array(16)));
+  }
+  return deliver(buffer, offset);
 }) as Minter<Version7Options>;
 
 function reorderer(from: 1 | 6, to: 1 | 6): Reorderer {
-  return ((id: string | Uint8Array) =>
-    typeof id === 'string'
-      ? uuid().text(uuid().reorder(parse(id), from, to))
-      : uuid().reorder(checkBytes('a UUID that is not a string', id, 16), from, to)) as Reorderer;
+  return ((id: string | Uint8Array) => {
+    uuid().reorder(typeof id === 'string' ? parse(id) : checkBytes('a UUID that is not a string', id, 16), from, to);
+    return typeof id === 'string' ? resultText() : resultBytes().slice();
+  }) as Reorderer;
 }
 
 /** The version 6 form of a version 1 UUID. */

@@ -1,4 +1,4 @@
-import { uuid } from './module.ts';
+import { resultBytes, resultText, uuid } from './module.ts';
 import type { NonSharedArrayBuffer } from './types.ts';
 
 /** The UUID that is all zeros. */
@@ -25,7 +25,8 @@ export function version(id: string): number {
 
 /** A UUID's 16 bytes. */
 export function parse(id: string): NonSharedArrayBuffer {
-  return uuid().parse(checked(id)) as NonSharedArrayBuffer;
+  uuid().fromText(checked(id));
+  return resultBytes().slice();
 }
 
 /** The UUID in the 16 bytes from `offset`. */
@@ -36,7 +37,8 @@ export function stringify(bytes: Uint8Array, offset = 0): string {
     copy[index] = bytes[offset + index] as number;
     exact &&= copy[index] === bytes[offset + index];
   }
-  const id = uuid().text(copy);
+  uuid().fromBytes(copy);
+  const id = resultText();
   if (!exact || !validate(id)) throw new TypeError('Stringified UUID is invalid');
   return id;
 }

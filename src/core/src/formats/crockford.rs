@@ -23,10 +23,9 @@ pub(super) fn encode(number: u128, letter_a: u8) -> [u8; 26] {
 /// The low 40 bits, five to a byte.
 #[inline]
 fn spread(bits: u64) -> [u8; 8] {
-    let bits = (bits & 0xff_fff0_0000) << 12 | bits & 0xf_ffff;
-    let bits = (bits & 0x000f_fc00_000f_fc00) << 6 | bits & 0x0000_03ff_0000_03ff;
-    let bits = (bits & 0x03e0_03e0_03e0_03e0) << 3 | bits & 0x001f_001f_001f_001f;
-    bits.to_be_bytes()
+    // Each step splits every lane in two, and puts the high half first.
+    let split = |bits: u64, width: u32, mask: u64| bits >> width & mask | (bits & mask) << (width * 8 / 5);
+    split(split(split(bits, 20, 0xf_ffff), 10, 0x3ff_0000_03ff), 5, 0x1f_001f_001f_001f).to_le_bytes()
 }
 
 /// Reads lower-case characters that have been checked.

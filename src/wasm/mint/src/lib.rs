@@ -9,7 +9,7 @@ use mintid::{EntropyPool, Error};
 use mintid_boundary::{MintError, draw_entropy};
 use wasm_bindgen::prelude::*;
 
-const OUTPUT_BYTES: usize = 32_768;
+const OUTPUT_BYTES: usize = 49_152;
 
 /// What a batch is for. The numbers are those of `Mode` in `pkg/src/formats/batch.ts`.
 const BINARY: u8 = 1;
@@ -96,6 +96,20 @@ pub fn nanoid(count: usize, time: f64, mode: u8) -> Result<(), MintError> {
 #[wasm_bindgen(js_name = checkPrefix)]
 pub fn check_prefix(prefix: &str) -> Result<(), MintError> {
     Ok(TypeId::check_prefix(prefix)?)
+}
+
+/// Puts `head` before each of the `count` TypeID suffixes in the buffer.
+#[wasm_bindgen]
+pub fn prepend(head: &str, count: usize) {
+    const SUFFIX: usize = size_of::<<TypeIdGenerator as Generator>::Text>();
+    STATE.with_borrow_mut(|State { buffers: Buffers { output, .. }, .. }| {
+        for index in (0..count).rev() {
+            let start = index * (head.len() + SUFFIX);
+            output.copy_within(index * SUFFIX..(index + 1) * SUFFIX, start + head.len());
+            // A call to `memcpy` would cost more than these few bytes.
+            output[start..].iter_mut().zip(head.bytes()).for_each(|(slot, byte)| *slot = byte);
+        }
+    });
 }
 
 /// Writes `length` characters to cut custom Nano IDs from, and returns how many bytes they take.
