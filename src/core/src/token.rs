@@ -2,10 +2,11 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+use hmac::digest::CtOutput;
 use hmac::{Hmac, KeyInit, Mac};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
-use sha2::Sha256;
+use sha2::{Digest, Sha256};
 
 use crate::ledger::check_name;
 use crate::{Code, Error, Result};
@@ -94,6 +95,12 @@ fn is_subject(subject: &str) -> bool {
 
 fn decode<T: DeserializeOwned>(part: &str) -> Option<T> {
     serde_json::from_slice(&BASE64.decode(part).ok()?).ok()
+}
+
+/// Compares in constant time. Hashing first hides the secret's length too.
+pub fn is_secret(secret: &str, candidate: &str) -> bool {
+    let digest = |text: &str| CtOutput::<Sha256>::new(Sha256::digest(text));
+    digest(secret) == digest(candidate)
 }
 
 /// Makes a token.

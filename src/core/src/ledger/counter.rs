@@ -57,7 +57,7 @@ pub(super) fn grant(
 ) -> Result<Segment> {
     let is_tickets = claim.caller == Caller::Tickets;
     if source.order == Order::Strict && !is_tickets {
-        return Err(Error::new(Code::StrictSource, "a strict sequence grants no leases: ask it for IDs"));
+        return Err(super::strict_source());
     }
     let mut count = u64::from(claim.request.count.unwrap_or(DEFAULT_COUNT).min(MAX_RUN));
     Error::require(count > 0, "count must be at least 1")?;

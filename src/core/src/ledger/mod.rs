@@ -178,6 +178,11 @@ pub fn unknown_source() -> Error {
     Error::new(Code::UnknownSource, "no source has that name")
 }
 
+/// The error for a lease on a strict sequence.
+pub fn strict_source() -> Error {
+    Error::new(Code::StrictSource, "a strict sequence grants no leases: ask it for IDs")
+}
+
 fn not_for(definition: &Definition) -> Error {
     Error::new(Code::Conflict, format!("that does not apply to a {} source", definition.kind()))
 }

@@ -1,0 +1,76 @@
+use std::cell::Cell;
+use std::rc::Rc;
+
+use mintid::{Code, Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use worker::{SqlStorage, SqlStorageValue};
+
+/// The version of the tables and of the JSON in them.
+const FORMAT: u32 = 1;
+
+/// An object's SQLite database. It stays empty until the first write, so that asking after a name leaves nothing.
+#[derive(Clone)]
+pub struct Database {
+    sql: SqlStorage,
+    has_tables: Rc<Cell<bool>>,
+    rows_written: Rc<Cell<u64>>,
+}
+
+pub fn failed(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::Unavailable, format!("the coordinator's storage failed: {cause}"))
+}
+
+impl Database {
+    pub fn new(sql: SqlStorage) -> Self {
+        Self { sql, has_tables: Rc::default(), rows_written: Rc::default() }
+    }
+
+    /// Whether anything is stored. A newer format is an error.
+    pub fn has_tables(&self) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Row {
+            version: u32,
+        }
+        if self.has_tables.get() {
+            return Ok(true);
+        }
+        if self.row::<Row>("SELECT 0 AS version FROM sqlite_master WHERE name = 'format'", [])?.is_none() {
+            return Ok(false);
+        }
+        match self.row("SELECT version FROM format", [])? {
+            Some(Row { version: FORMAT }) => self.has_tables.set(true),
+            _ => return Err(failed("it was written by a newer version of mintid")),
+        }
+        Ok(true)
+    }
+
+    /// Creates the tables, unless they are there.
+    pub fn create(&self, schema: &str) -> Result<()> {
+        if self.has_tables()? {
+            return Ok(());
+        }
+        self.write(
+            &format!("{schema}; CREATE TABLE format (version INTEGER); INSERT INTO format VALUES ({FORMAT})"),
+            [],
+        )
+    }
+
+    pub fn rows<T: DeserializeOwned>(&self, query: &str, values: impl Into<Vec<SqlStorageValue>>) -> Result<Vec<T>> {
+        self.sql.exec(query, values.into()).and_then(|cursor| cursor.to_array()).map_err(failed)
+    }
+
+    pub fn row<T: DeserializeOwned>(&self, query: &str, values: impl Into<Vec<SqlStorageValue>>) -> Result<Option<T>> {
+        Ok(self.rows(query, values)?.pop())
+    }
+
+    pub fn write(&self, query: &str, values: impl Into<Vec<SqlStorageValue>>) -> Result<()> {
+        let cursor = self.sql.exec(query, values.into()).map_err(failed)?;
+        self.rows_written.set(self.rows_written.get() + cursor.rows_written() as u64);
+        Ok(())
+    }
+
+    pub fn take_rows_written(&self) -> u64 {
+        self.rows_written.take()
+    }
+}

@@ -1,0 +1,67 @@
+//! The few things asked of the runtime. They are bound directly, because they are on every request's path.
+
+use std::time::Duration;
+
+use wasm_bindgen::prelude::*;
+use worker::js_sys::{Date, Promise};
+use worker::web_sys::{Request, Response};
+
+#[wasm_bindgen]
+extern "C" {
+    /// Read anew for each request: an isolate can outlive a change of its secrets.
+    #[derive(Clone)]
+    pub type Bindings;
+    #[wasm_bindgen(method, getter = MINTID_ADMIN_TOKEN)]
+    pub fn admin_token(this: &Bindings) -> JsValue;
+    #[wasm_bindgen(method, getter = MINTID_TOKEN_KEY)]
+    pub fn token_key(this: &Bindings) -> JsValue;
+    #[wasm_bindgen(method, getter = MINTID_TOKEN_KEY_SECONDARY)]
+    pub fn secondary_token_key(this: &Bindings) -> JsValue;
+    #[wasm_bindgen(method, getter = MINTID_PAUSED)]
+    pub fn paused(this: &Bindings) -> JsValue;
+    #[wasm_bindgen(method, getter = COORDINATOR)]
+    pub fn coordinators(this: &Bindings) -> Option<Namespace>;
+    #[wasm_bindgen(method, getter = ASSETS)]
+    pub fn assets(this: &Bindings) -> Option<Fetcher>;
+
+    pub type Namespace;
+    #[wasm_bindgen(method, catch, js_name = getByName)]
+    pub fn stub(this: &Namespace, name: &str) -> Result<Fetcher, Thrown>;
+
+    pub type Fetcher;
+    #[wasm_bindgen(method, catch)]
+    pub fn fetch(this: &Fetcher, request: &Request) -> Result<Promise, Thrown>;
+    #[wasm_bindgen(method, catch, js_name = fetch)]
+    pub fn fetch_url(this: &Fetcher, url: &str) -> Result<Promise, Thrown>;
+
+    /// An error of the runtime's.
+    pub type Thrown;
+    #[wasm_bindgen(method, getter)]
+    pub fn retryable(this: &Thrown) -> Option<bool>;
+    #[wasm_bindgen(method, getter)]
+    pub fn overloaded(this: &Thrown) -> Option<bool>;
+    #[wasm_bindgen(js_name = String)]
+    pub fn describe(thrown: &Thrown) -> String;
+
+    #[wasm_bindgen(js_name = Response)]
+    type AnyResponse;
+    #[wasm_bindgen(constructor, js_class = Response)]
+    fn new(body: Option<&str>, init: &JsValue) -> AnyResponse;
+}
+
+pub fn response(body: Option<&str>, init: &JsValue) -> Response {
+    AnyResponse::new(body, init).unchecked_into()
+}
+
+/// On Cloudflare this moves only at I/O.
+pub fn now_ms() -> u64 {
+    Date::now() as u64
+}
+
+pub fn sleep(wait_ms: u64) -> worker::Delay {
+    Duration::from_millis(wait_ms).into()
+}
+
+pub fn jitter() -> u8 {
+    (worker::js_sys::Math::random() * 256.0) as u8
+}
