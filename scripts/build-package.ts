@@ -77,5 +77,8 @@ export async function buildPackage(): Promise<void> {
     platform: 'node',
     external: ['mintid'],
   });
+  await build({ ...SHARED, entryPoints: { 'serve-page': 'pkg/src/serve/page.ts' }, outdir: DIST });
+  for (const file of ['index.js', 'index_bg.wasm']) cpSync(`src/worker/build/${file}`, `${DIST}/worker/${file}`);
+  cpSync('pkg/src/worker.d.ts', `${DIST}/worker/index.d.ts`);
   buildTypes();
 }

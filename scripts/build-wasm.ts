@@ -43,11 +43,11 @@ function wrapGlue(name: string): void {
   writeFileSync(`${GENERATED}/${name}.d.ts`, `export function bind(module: WebAssembly.Module): ${type};\n`);
 }
 
-export function buildWasm(): void {
+export async function buildWasm(): Promise<void> {
   for (const [name, goal] of Object.entries(MODULES)) {
     const compiled = compile(`mintid-${name}`, goal === 'speed' ? 'release' : 'small');
     const glue = `${GENERATED}/${name}-glue`;
-    unlessFresh(`${GENERATED}/${name}.stamp`, [compiled, import.meta.filename, SHRINK], () => {
+    await unlessFresh(`${GENERATED}/${name}.stamp`, [compiled, import.meta.filename, SHRINK], () => {
       const web = ['--target', 'web', '--omit-default-module-path'];
       run('wasm-bindgen', [compiled, ...web, '--out-dir', GENERATED, '--out-name', `${name}-glue`]);
       run('node', [SHRINK, `${glue}_bg.wasm`, `${glue}.js`, `${GENERATED}/${name}.wasm`, goal]);

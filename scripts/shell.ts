@@ -4,19 +4,22 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { dirname } from 'node:path';
 
 /** Runs a command in view, and ends this process if it fails. */
-export function run(command: string, args: string[], env: NodeJS.ProcessEnv = {}): void {
-  const { status, error } = spawnSync(command, args, { stdio: 'inherit', env: { ...process.env, ...env } });
+export function run(command: string, args: string[], env: NodeJS.ProcessEnv = {}, output: 1 | 2 = 1): void {
+  const { status, error } = spawnSync(command, args, {
+    stdio: ['inherit', output, 'inherit'],
+    env: { ...process.env, ...env },
+  });
   if (status === 0) return;
   console.error(`Failed: ${command} ${args.join(' ')}`, error?.message ?? '');
   process.exit(status ?? 1);
 }
 
 /** Runs a slow step, unless `stamp` shows that it last ran on the same input files. */
-export function unlessFresh(stamp: string, inputs: string[], step: () => void): void {
+export async function unlessFresh(stamp: string, inputs: string[], step: () => unknown): Promise<void> {
   const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
   rmSync(stamp, { force: true });
-  step();
+  await step();
   mkdirSync(dirname(stamp), { recursive: true });
   writeFileSync(stamp, digest);
 }

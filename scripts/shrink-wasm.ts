@@ -18,13 +18,19 @@ module.setFeatures(
     Features.SignExt,
 );
 
-// A panic traps in wasm and its message goes nowhere, so trapping at once lets the code that formats it go.
+/** Functions that only build text which nobody sees, and the body that each gets instead. */
+const UNSEEN: [name: RegExp, body: () => number][] = [
+  // A panic traps in wasm, and its message goes nowhere.
+  [/::panicking::|::handle_alloc_error|::slice_error_fail/, () => module.unreachable()],
+  // Only serde's error messages, which src/wasm/rules drops, format floats or use `{:?}`. They would be a fifth of it.
+  [/(::Unexpected|::WithDecimalPoint|<f64) as \S*::Display>::fmt| as \S*::Debug>::fmt/, () => module.i32.const(0)],
+];
+
 for (let index = 0; index < module.getNumFunctions(); index++) {
   const func = module.getFunctionByIndex(index);
-  if (/::panicking::|::handle_alloc_error/.test(binaryen.getFunctionInfo(func).name)) {
-    // @ts-expect-error: binaryen's declarations lack its `Function` wrapper.
-    binaryen.Function.setBody(func, module.unreachable());
-  }
+  const body = UNSEEN.find(([name]) => name.test(binaryen.getFunctionInfo(func).name))?.[1];
+  // @ts-expect-error: binaryen's declarations lack its `Function` wrapper.
+  if (body) binaryen.Function.setBody(func, body());
 }
 
 for (let index = module.getNumExports() - 1; index >= 0; index--) {

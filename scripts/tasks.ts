@@ -1,14 +1,22 @@
 // What the npm scripts do, once the tools are in place.
 import { spawn } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { globSync, rmSync, statSync } from 'node:fs';
 import { buildPackage, DIST } from './build-package.ts';
+import { buildPage } from './build-page.ts';
 import { buildWasm } from './build-wasm.ts';
-import { run } from './shell.ts';
+import { buildWorker } from './build-worker.ts';
+import { run, unlessFresh } from './shell.ts';
 
 async function build(): Promise<void> {
-  buildWasm();
-  rmSync(DIST, { recursive: true, force: true });
-  await buildPackage();
+  await buildWasm();
+  await buildWorker('src/worker');
+  const sources = ['package*.json', '{pkg/src,scripts,www}/**', 'pkg/generated/*.stamp', 'src/worker/build/.stamp'];
+  const files = globSync(sources).filter((path) => statSync(path).isFile());
+  await unlessFresh(`${DIST}/.stamp`, files.sort(), async () => {
+    rmSync(DIST, { recursive: true, force: true });
+    await buildPackage();
+    await buildPage();
+  });
 }
 
 function lint(): void {

@@ -3,8 +3,12 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { type Command, UsageError } from './command.ts';
 import { mintCommands } from './mint.ts';
 import { readCommands } from './read.ts';
+import { serve } from './serve.ts';
+import { sourceCommands } from './sources.ts';
 
-const COMMANDS = new Map<string, Command>(Object.entries({ ...mintCommands, ...readCommands }));
+const COMMANDS = new Map<string, Command>(
+  Object.entries({ ...mintCommands, ...readCommands, serve, ...sourceCommands }),
+);
 
 function overview(): string {
   const width = Math.max(...[...COMMANDS.keys()].map((name) => name.length));

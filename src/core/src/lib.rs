@@ -19,6 +19,7 @@ mod layout;
 mod lease;
 #[cfg(feature = "coordinator")]
 pub mod ledger;
+mod name;
 mod pasted;
 mod presets;
 #[cfg(feature = "coordinator")]
@@ -32,6 +33,7 @@ pub use error::{Code, Error, Result};
 pub use inspect::{FieldValue, Reading, inspect};
 pub use layout::{Field, Layout, LayoutSpec};
 pub use lease::{HORIZON_MS, LEAD_MS, Lease, LeaseRequest, MAX_RUN, MAX_STRIPES, Run, Segment, Window};
+pub use name::check_name;
 pub use uuid::Uuid;
 
 /// The largest leased ID. Every one fits a signed 64-bit column.

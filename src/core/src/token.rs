@@ -8,8 +8,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::ledger::check_name;
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, check_name};
 
 /// RFC 7518 asks for a key as long as the hash.
 pub const MIN_KEY_BYTES: usize = 32;

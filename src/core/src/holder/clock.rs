@@ -25,12 +25,12 @@ impl Clock {
         }
         let elapsed_ms = local_ms.saturating_sub(self.local_ms);
         self.local_ms = local_ms;
-        self.now_ms = match self.anchor.map(|(local, remote)| (remote + local_ms).saturating_sub(local)) {
-            None => local_ms,
-            Some(anchored_ms) if anchored_ms >= self.now_ms => anchored_ms,
-            // The local clock has been set back, but it still measures how time passes.
-            Some(_) => self.now_ms + elapsed_ms,
-        };
+        self.now_ms = self.anchor.map_or(local_ms, |(local_then_ms, remote_then_ms)| {
+            let anchored_ms = (remote_then_ms + local_ms).saturating_sub(local_then_ms);
+            let known_past_ms = remote_then_ms.max(cursor_ms.saturating_sub(LEAD_MS)).min(self.now_ms);
+            // A local clock that was set back to before what has happened still measures how time passes.
+            if anchored_ms >= known_past_ms { anchored_ms } else { self.now_ms + elapsed_ms }
+        });
         self.set_pace((self.pace_ms + elapsed_ms).min(cursor_ms));
         self.now_ms
     }

@@ -28,7 +28,7 @@ mod store;
 mod workers;
 
 pub use counter::Tally;
-pub use definition::{Definition, NumberQuota, Offline, Order, Pool, Sequence, Snowflake, WorkerQuota, check_name};
+pub use definition::{Definition, NumberQuota, Offline, Order, Pool, Sequence, Snowflake, WorkerQuota};
 pub use history::{Entry, Extent, Granted};
 pub use memory::MemoryStore;
 pub use message::{Caller, Claim, Command, Record, Reply};

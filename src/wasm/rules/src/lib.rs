@@ -1,5 +1,7 @@
 //! The module behind everything but self-contained minting: layouts, reading IDs, and leases.
 
+mod device;
+mod holder;
 mod read;
 mod values;
 

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use mintid::ledger::{check_name, strict_source};
+use mintid::ledger::strict_source;
 use mintid::token::Scope;
-use mintid::{Lease, LeaseRequest, Result, json};
+use mintid::{Lease, LeaseRequest, Result, check_name, json};
 use worker::web_sys::Response;
 
 use crate::auth::Credential;

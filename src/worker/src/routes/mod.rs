@@ -5,8 +5,7 @@ mod metrics;
 mod minting;
 mod tinyid;
 
-use mintid::ledger::check_name;
-use mintid::{Code, Error, Result};
+use mintid::{Code, Error, Result, check_name};
 use wasm_bindgen::JsCast;
 use worker::wasm_bindgen_futures::JsFuture;
 use worker::web_sys::Response;

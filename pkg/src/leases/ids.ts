@@ -1,0 +1,36 @@
+/** A generator of 64-bit IDs. They rise strictly; on a striped sequence, within each stripe. */
+export interface Ids {
+  /** Waits for a lease or a tick, and rejects with `unavailable` if none comes in time. */
+  next(): Promise<bigint>;
+  /** Throws `not_ready` where `next()` would wait. */
+  nextSync(): bigint;
+  /** From 0 to 1,000,000 IDs. */
+  take(count: number): Promise<BigInt64Array>;
+  /** Ends waiting calls and all later ones with `closed`. What was leased and not used becomes a gap. */
+  close(): void;
+}
+
+/** What is left of a reserve, in the unit that it was asked for: milliseconds or numbers. */
+export interface Stock {
+  left: number;
+  /** The size of a full reserve. */
+  wanted: number;
+  /** Whether a quarter of that, or less, is left. */
+  low: boolean;
+}
+
+/** A generator with a reserve for use without a network. */
+export interface OfflineIds extends Ids {
+  stock(): Promise<Stock>;
+  /** Calls `listener` each time that the stock runs low, and soon if it is low now. Returns a function that stops it. */
+  onLow(listener: (stock: Stock) => void): () => void;
+}
+
+/** Keeps a device's leases. Everything on the device that opens the same source must share one store. */
+export interface LeaseStore {
+  /**
+   * Passes the text under `key` to `change` and stores what that returns, unless it is `undefined`. No other update of
+   * that key may come in between, and the promise must not resolve until the write would survive a power cut.
+   */
+  update(key: string, change: (stored: string | undefined) => string | undefined): Promise<void>;
+}

@@ -1,0 +1,45 @@
+import type { Holder } from '../../generated/rules-glue.js';
+import { checkInteger, checkOptions, invalid } from '../arguments.ts';
+import type { Layout } from '../layout.ts';
+import { rules } from '../rules.ts';
+import { Calls } from './calls.ts';
+import { HeldIds } from './held.ts';
+import type { Ids } from './ids.ts';
+import { MAX_DELAY_MS } from './timers.ts';
+
+export interface SnowflakeOptions {
+  /** No other process or thread may have the same one. */
+  worker: number;
+  /** `standard` by default. */
+  layout?: Layout | undefined;
+  /** The last ID before a restart. Every new ID is greater. */
+  after?: bigint | undefined;
+}
+
+/**
+ * On the global object, so that the ESM and the CommonJS copy of this package share each cursor. Other releases may
+ * look here too, so the key and the holder's minting methods must stay as they are.
+ */
+function fixedHolders(): Map<string, Holder> {
+  const realm = globalThis as Record<symbol, Map<string, Holder> | undefined>;
+  const key = Symbol.for('mintid.fixedHolders');
+  realm[key] ??= new Map();
+  return realm[key];
+}
+
+/** Snowflakes from a fixed worker ID, with no coordinator. */
+export function createSnowflake(options: SnowflakeOptions): Ids {
+  const { worker, layout, after } = checkOptions(options);
+  const { Holder } = rules();
+  const fresh = Holder.fixed(layout, checkInteger('worker', worker, 0, 2 ** 32 - 1), Date.now());
+  const key = `${Holder.layoutKey(layout)} ${worker}`;
+  const holder = fixedHolders().get(key) ?? fresh;
+  if (after !== undefined) {
+    if (typeof after !== 'bigint' || after !== BigInt.asUintN(64, after))
+      throw invalid('after must be an ID, as a bigint');
+    holder.skipPast(after);
+  }
+  fixedHolders().set(key, holder);
+  // It only ever waits for its own next tick, so no deadline is needed.
+  return new HeldIds(holder, new Calls(MAX_DELAY_MS));
+}
