@@ -1,6 +1,7 @@
 // Bundles pkg/src into pkg/dist, once for each kind of runtime.
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { pack } from '../pkg/src/runtime/compile.ts';
 import { GENERATED, MODULES } from './build-wasm.ts';
 import { run } from './shell.ts';
 
@@ -21,7 +22,7 @@ function wasmLoader(source: (name: string) => string): Plugin {
 
 const inlined = wasmLoader(
   (name) => `import { compile } from './pkg/src/runtime/compile.ts';
-    export default () => compile('${readFileSync(`${GENERATED}/${name}.wasm`, 'hex')}');`,
+    export default () => compile(${JSON.stringify(pack(readFileSync(`${GENERATED}/${name}.wasm`)))});`,
 );
 
 /** Workers and edge runtimes refuse to compile wasm at run time, and import it instead. */

@@ -29,7 +29,9 @@ function wrapGlue(name: string): void {
   const exported = [...glue.matchAll(/^export (?:function|class) (\w+)/gm)].map((match) => match[1]);
   const body = glue
     .replace(/^export (?=function|class)|^export \{.*$/gm, '')
-    .replace(/^(async function __wbg_(load|init)|function initSync)\(.*?^\}/gms, '');
+    .replace(/^(async function __wbg_(load|init)|function initSync)\(.*?^\}/gms, '')
+    // Only messages that are never shown describe a value this way.
+    .replace(/^function debugString\(.*?^\}/ms, 'const debugString = (value) => typeof value;');
   const lines = [
     "import { MintError } from '../src/error.ts';",
     'export function bind(module) {',

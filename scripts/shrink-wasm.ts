@@ -1,11 +1,32 @@
 // Usage: shrink-wasm.ts INPUT GLUE OUTPUT speed|size
 import { readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import binaryen from 'binaryen';
 
 const [input = '', gluePath = '', output = '', goal] = process.argv.slice(2);
-const glue = readFileSync(gluePath, 'utf8');
+
+// These two edits keep every length, and leave text that compresses to almost nothing.
+const serials = new Map<string, string>();
+/** wasm-bindgen ends the name of each import with a hash, where a serial number does as well. */
+function numberImports(text: string): string {
+  return text.replace(/(?<=__wbg_\w+?_)[0-9a-f]{16}/g, (hash) => {
+    if (!serials.has(hash)) serials.set(hash, String(serials.size).padStart(hash.length, '0'));
+    return serials.get(hash) ?? hash;
+  });
+}
+/** Only panics name source files. */
+function blankPaths(text: string): string {
+  const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
+  const paths = /(\/rustc\/|library\/|src\/)[\w./+-]+\.rs\0/g;
+  const blank = (found: string) => '\0'.repeat(found.length);
+  return text.replaceAll(`${cargoHome}/registry/`, blank).replace(paths, blank);
+}
+
+const glue = numberImports(readFileSync(gluePath, 'utf8'));
+writeFileSync(gluePath, glue);
 const { Features } = binaryen;
-const module = binaryen.readBinary(readFileSync(input));
+const module = binaryen.readBinary(Buffer.from(blankPaths(numberImports(readFileSync(input, 'latin1'))), 'latin1'));
 module.setFeatures(
   Features.SIMD128 |
     Features.BulkMemory |
