@@ -2,8 +2,8 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { pack } from '../pkg/src/runtime/compile.ts';
+import { buildTypes } from './build-types.ts';
 import { GENERATED, MODULES } from './build-wasm.ts';
-import { run } from './shell.ts';
 
 export const DIST = 'pkg/dist';
 const ENTRIES = ['index', 'uuid'];
@@ -39,15 +39,16 @@ const TARGETS: Record<string, BuildOptions> = {
   'edge-light': { plugins: [imported('?module')], alias: host('host-edge') },
 };
 
+const oneFile = (contents: string): BuildOptions => ({
+  ...SHARED,
+  ...TARGETS.inline,
+  stdin: { contents, resolveDir: 'pkg/src' },
+});
+
 /** CommonJS cannot be split into chunks, so one file holds every entry, and they share generators and `MintError`. */
 async function buildCommonJs(): Promise<void> {
   await build({
-    ...SHARED,
-    ...TARGETS.inline,
-    stdin: {
-      contents: ENTRIES.map((name) => `export * as ${name} from './${name}.ts';`).join(''),
-      resolveDir: 'pkg/src',
-    },
+    ...oneFile(ENTRIES.map((name) => `export * as ${name} from './${name}.ts';`).join('')),
     outfile: `${DIST}/node/entries.cjs`,
     format: 'cjs',
     platform: 'node',
@@ -56,12 +57,19 @@ async function buildCommonJs(): Promise<void> {
   for (const name of ENTRIES) {
     writeFileSync(`${DIST}/node/${name}.cjs`, `module.exports = { ...require('./entries.cjs').${name} };\n`);
   }
+  const refusal = 'mintid/worker runs on workerd only: deploy it with wrangler, or run `mintid serve`';
+  writeFileSync(`${DIST}/node/worker.cjs`, `throw new Error('${refusal}');\n`);
 }
 
-function buildTypes(): void {
-  run('tsc', ['-p', 'pkg/tsconfig.types.json']);
-  cpSync(`${DIST}/types/esm`, `${DIST}/types/cjs`, { recursive: true });
-  writeFileSync(`${DIST}/types/cjs/package.json`, '{ "type": "commonjs" }\n');
+/** For a plain script tag: the global `mintid`, with the drop-in as `mintid.uuid`. */
+async function buildScript(): Promise<void> {
+  await build({
+    ...oneFile("export * from './index.ts'; export * as uuid from './uuid.ts';"),
+    outfile: `${DIST}/mintid.min.js`,
+    format: 'iife',
+    globalName: 'mintid',
+    minify: true,
+  });
 }
 
 export async function buildPackage(): Promise<void> {
@@ -70,6 +78,7 @@ export async function buildPackage(): Promise<void> {
     await build({ ...SHARED, entryPoints, outdir: `${DIST}/${target}`, splitting: true, ...options });
   }
   await buildCommonJs();
+  await buildScript();
   for (const name of Object.keys(MODULES)) cpSync(`${GENERATED}/${name}.wasm`, `${DIST}/wasm/${name}.wasm`);
   await build({
     ...SHARED,
@@ -80,6 +89,5 @@ export async function buildPackage(): Promise<void> {
   });
   await build({ ...SHARED, entryPoints: { 'serve-page': 'pkg/src/serve/page.ts' }, outdir: DIST });
   for (const file of ['index.js', 'index_bg.wasm']) cpSync(`src/worker/build/${file}`, `${DIST}/worker/${file}`);
-  cpSync('pkg/src/worker.d.ts', `${DIST}/worker/index.d.ts`);
-  buildTypes();
+  buildTypes(ENTRIES, `${DIST}/types`);
 }

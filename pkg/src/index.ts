@@ -11,7 +11,6 @@ export { uuidv4, uuidv7 } from './formats/uuid.ts';
 export { type InspectOptions, inspect, type Reading } from './inspect.ts';
 export type { CustomLayout, Layout, Preset } from './layout.ts';
 export { type Client, connect, type OpenOptions } from './leases/client.ts';
-export type { Ids, LeaseStore, OfflineIds, Stock } from './leases/ids.ts';
+export type { Ids, LeaseStore, OfflineIds, OfflineOptions, Stock } from './leases/ids.ts';
 export type { ConnectOptions } from './leases/server.ts';
 export { createSnowflake, type SnowflakeOptions } from './leases/snowflake.ts';
-export type { OfflineOptions } from './offline/open.ts';

@@ -1,10 +1,10 @@
 import { checkInteger, checkOptions, invalid } from '../arguments.ts';
 import type { MintError } from '../error.ts';
-import { type OfflineOptions, openOffline } from '../offline/open.ts';
+import { openOffline } from '../offline/open.ts';
 import { rules } from '../rules.ts';
 import { Calls } from './calls.ts';
 import { HeldIds } from './held.ts';
-import type { Ids, OfflineIds } from './ids.ts';
+import type { Ids, OfflineIds, OfflineOptions } from './ids.ts';
 import { type ConnectOptions, Server } from './server.ts';
 import { Source } from './source.ts';
 import { TicketIds } from './tickets.ts';

@@ -10,6 +10,12 @@ export interface Ids {
   close(): void;
 }
 
+/** How much to hold ahead: time on a Snowflake source, or numbers of a sequence. */
+export type OfflineOptions = ({ ms: number; count?: undefined } | { count: number; ms?: undefined }) & {
+  /** Where the reserve is kept. By default in IndexedDB where there is one, and else in memory. */
+  store?: LeaseStore | undefined;
+};
+
 /** What is left of a reserve, in the unit that it was asked for: milliseconds or numbers. */
 export interface Stock {
   left: number;

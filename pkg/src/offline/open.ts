@@ -2,19 +2,13 @@ import { checkInteger, checkOptions, invalid } from '../arguments.ts';
 import type { MintError } from '../error.ts';
 import { Calls } from '../leases/calls.ts';
 import { HeldIds } from '../leases/held.ts';
-import type { LeaseStore, OfflineIds, Stock } from '../leases/ids.ts';
+import type { LeaseStore, OfflineIds, OfflineOptions, Stock } from '../leases/ids.ts';
 import type { Source } from '../leases/source.ts';
 import { rules } from '../rules.ts';
 import { indexedDbStore } from './indexed-db.ts';
 import { LowWatch } from './low.ts';
 import { GO_ONLINE, inMemory, type Reserve } from './reserve.ts';
 import { StoredReserve, type Wanted } from './stored.ts';
-
-/** How much to hold ahead: time on a Snowflake source, or numbers of a sequence. */
-export type OfflineOptions = ({ ms: number; count?: undefined } | { count: number; ms?: undefined }) & {
-  /** Where the reserve is kept. By default in IndexedDB where there is one, and else in memory. */
-  store?: LeaseStore | undefined;
-};
 
 /** What `open` reports even though the device has had a lease before. */
 const NEVER_TOLERATED = ['storage_failed', 'invalid_argument', 'rewound'];

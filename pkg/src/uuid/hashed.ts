@@ -4,14 +4,14 @@ import { uuid } from './module.ts';
 import { parse } from './text.ts';
 import type { UUIDTypes } from './types.ts';
 
-interface Hasher {
+type Hasher = {
   (name: string | Uint8Array, namespace: UUIDTypes, buffer?: undefined, offset?: number): string;
   <Bytes extends Uint8Array>(name: string | Uint8Array, namespace: UUIDTypes, buffer: Bytes, offset?: number): Bytes;
   /** The namespace of domain names. */
   DNS: string;
   /** The namespace of URLs. */
   URL: string;
-}
+};
 
 const parseNamespace = /* @__PURE__ */ remembered(parse);
 

@@ -12,15 +12,15 @@ import type {
 } from './types.ts';
 
 /** Gives text, or writes 16 bytes into a buffer and gives that. */
-interface Minter<Options> {
+type Minter<Options> = {
   (options?: Options, buffer?: undefined, offset?: number): string;
   <Bytes extends Uint8Array>(options: Options | undefined, buffer: Bytes, offset?: number): Bytes;
-}
+};
 
-interface Reorderer {
+type Reorderer = {
   (id: string): string;
   (id: Uint8Array): NonSharedArrayBuffer;
-}
+};
 
 function givenRandom(options: Version4Options | undefined): Uint8Array | undefined {
   const random = options?.random ?? options?.rng?.();
