@@ -2,6 +2,7 @@ import type { Holder } from '../../generated/rules-glue.js';
 import { checkInteger, checkOptions, invalid } from '../arguments.ts';
 import type { Layout } from '../layout.ts';
 import { rules } from '../rules.ts';
+import { shared } from '../runtime/shared.ts';
 import { Calls } from './calls.ts';
 import { HeldIds } from './held.ts';
 import type { Ids } from './ids.ts';
@@ -16,16 +17,8 @@ export interface SnowflakeOptions {
   after?: bigint | undefined;
 }
 
-/**
- * On the global object, so that the ESM and the CommonJS copy of this package share each cursor. Other releases may
- * look here too, so the key and the holder's minting methods must stay as they are.
- */
-function fixedHolders(): Map<string, Holder> {
-  const realm = globalThis as Record<symbol, Map<string, Holder> | undefined>;
-  const key = Symbol.for('mintid.fixedHolders');
-  realm[key] ??= new Map();
-  return realm[key];
-}
+/** Other releases may find these holders, so their minting methods must stay as they are. */
+const fixedHolders = () => shared('mintid.fixedHolders', new Map<string, Holder>());
 
 /** Snowflakes from a fixed worker ID, with no coordinator. */
 export function createSnowflake(options: SnowflakeOptions): Ids {
