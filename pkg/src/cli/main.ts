@@ -1,13 +1,14 @@
 #!/usr/bin/env node
 import manifest from '../../../package.json' with { type: 'json' };
 import { type Command, UsageError } from './command.ts';
+import { init } from './init.ts';
 import { mintCommands } from './mint.ts';
 import { readCommands } from './read.ts';
 import { serve } from './serve.ts';
 import { sourceCommands } from './sources.ts';
 
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ ...mintCommands, ...readCommands, serve, ...sourceCommands }),
+  Object.entries({ ...mintCommands, ...readCommands, serve, init, ...sourceCommands }),
 );
 
 function overview(): string {
