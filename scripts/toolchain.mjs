@@ -46,14 +46,21 @@ const hasRust = () =>
   outputOf('cargo', 'fmt', '--version') !== '';
 const suffices = () => hasNode() && hasRust();
 
+const hasMicromamba = () => outputOf('micromamba', '--version') !== '';
+
+/** @param {string} prefix @param {string[]} packages */
+function installFromConda(prefix, packages) {
+  rmSync(prefix, { recursive: true, force: true });
+  install('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', ...packages]);
+}
+
 function ensureCompilers() {
   if (suffices()) return;
   const prefix = join(cache, 'toolchain');
   prependPath(join(prefix, 'bin'));
   if (suffices()) return;
-  if (outputOf('micromamba', '--version')) {
-    rmSync(prefix, { recursive: true, force: true });
-    install('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', ...CONDA_PACKAGES]);
+  if (hasMicromamba()) {
+    installFromConda(prefix, CONDA_PACKAGES);
   } else if (hasNode() && hasRustc() && outputOf('rustup', '--version')) {
     install('rustup', ['target', 'add', WASM_TARGET]);
     install('rustup', ['component', 'add', 'clippy', 'rustfmt']);
@@ -79,6 +86,17 @@ function ensureCargoTools() {
     });
   }
   rmSync(scratch, { recursive: true, force: true });
+}
+
+/** A program of one major version: from conda-forge where there is micromamba, else from the PATH, if it is there.
+ * @param {string} command @param {string} condaName @param {string} version */
+export function findProgram(command, condaName, version) {
+  const prefix = join(cache, `${condaName}-${version}`);
+  const cached = join(prefix, 'bin', command);
+  /** @param {string} program */
+  const fits = (program) => /\d+/.exec(outputOf(program, '--version'))?.[0] === version.split('.')[0];
+  if (!fits(cached) && hasMicromamba()) installFromConda(prefix, [`${condaName}=${version}`]);
+  return [cached, command].find(fits);
 }
 
 /** Installs a folder's pinned development dependencies, unless they are there.

@@ -1,0 +1,37 @@
+import { connect, createSnowflake, inspect, ksuid, MintError, nanoid, typeid, ulid, uuidv4, uuidv7 } from 'mintid';
+import { v4, v5, v7 } from 'mintid/uuid';
+
+// At the top level, where a Worker has no clock and no entropy.
+const snowflakes = createSnowflake({ worker: 7 });
+
+function refusal() {
+  try {
+    return inspect('not an ID');
+  } catch (error) {
+    return error instanceof MintError && error.code;
+  }
+}
+
+/** Something from each entry and each wasm module. */
+export function mint() {
+  return {
+    refusal: refusal(),
+    uuidv4: uuidv4(),
+    uuidv7: uuidv7(),
+    ulid: ulid(),
+    ksuid: ksuid(),
+    typeid: typeid('user'),
+    nanoid: nanoid(),
+    v4: v4(),
+    v5: v5('www.example.com', v5.DNS),
+    v7: v7(),
+    snowflake: String(snowflakes.nextSync()),
+    inspected: inspect('019009be-8800-7000-8000-000000000000')[0].time.toISOString(),
+  };
+}
+
+/** Leaves the generator open and warm, which must keep no process alive. */
+export async function lease(connection) {
+  const numbers = await connect(connection).open('numbers', { keepWarm: true });
+  return Array.from(await numbers.take(3), String);
+}

@@ -1,0 +1,6 @@
+import { lease, mint } from '../../mint.js';
+
+export default async function Page({ searchParams }) {
+  const leased = await lease(await searchParams);
+  return <output>{JSON.stringify({ minted: mint(), leased })}</output>;
+}

@@ -1,0 +1,1 @@
+export { Coordinator, default } from 'mintid/worker';

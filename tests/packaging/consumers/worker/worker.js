@@ -1,0 +1,63 @@
+// A user's Worker, with a link to the coordinator that tests can slow down.
+import { env } from 'cloudflare:workers';
+import { connect } from 'mintid';
+import { mint } from './mint.js';
+
+const counts = { sent: 0, answered: 0, stalled: 0, abandonedAndSettled: 0 };
+let stallsNext = false;
+
+const client = connect({
+  url: 'https://mintid',
+  token: async () => env.MINTID_TOKEN,
+  async fetch(url, init) {
+    const stalls = stallsNext;
+    stallsNext = false;
+    counts.sent++;
+    const response = await env.MINTID.fetch(url, init);
+    counts.stalled += stalls;
+    // Replies overtake each other.
+    await scheduler.wait(stalls ? 3_600_000 : (counts.sent * 7) % 30);
+    counts.answered++;
+    return response;
+  },
+});
+
+const generators = {};
+
+async function take({ source, count }) {
+  generators[source] ??= await client.open(source, { timeoutMs: 60_000 });
+  const ids = count === '1' ? [await generators[source].next()] : await generators[source].take(Number(count));
+  return Array.from(ids, String);
+}
+
+async function untilStalled(start) {
+  const before = counts.stalled;
+  stallsNext = true;
+  start();
+  while (counts.stalled === before) await scheduler.wait(1);
+}
+
+const abandoned = (query) => take(query).finally(() => counts.abandonedAndSettled++);
+
+const ROUTES = {
+  mint,
+  take,
+  abandoned,
+  counts: () => counts,
+  /** Answers while its call is waiting for a lease. */
+  finish: (query) => untilStalled(() => abandoned(query)),
+  /** Makes a request, and cancels it while it is waiting for a lease. */
+  async cancel(query) {
+    const controller = new AbortController();
+    const url = `https://app/abandoned?${new URLSearchParams(query)}`;
+    await untilStalled(() => env.SELF.fetch(url, { signal: controller.signal }).catch(() => {}));
+    controller.abort();
+  },
+};
+
+export default {
+  async fetch(request) {
+    const { pathname, searchParams } = new URL(request.url);
+    return Response.json((await ROUTES[pathname.slice(1)](Object.fromEntries(searchParams))) ?? null);
+  },
+};

@@ -1,0 +1,112 @@
+// Users' own Workers under wrangler, minting under leases that they take through a service binding.
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { after, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { assertRising, assertUnique, eventually, timeOf } from '../support/checks.js';
+import { Api } from '../support/server.js';
+import { assertMinted, consumer, Project, ROOT, rootTool } from './support.js';
+import { SECRETS, wranglerDev } from './wrangler.js';
+
+const project = await consumer('common', 'worker');
+await project.run('node_modules/.bin/mintid', ['init', 'server']);
+const serverProject = new Project(project.path('server'));
+await serverProject.run('npm', ['install', '--omit=dev']);
+const server = new Api((await wranglerDev({ after }, serverProject, SECRETS)).url);
+
+async function startWorker(context, workerProject) {
+  const worker = await wranglerDev(context, workerProject, { MINTID_TOKEN: await server.token('app', ['*']) });
+  await eventually(() => /env\.MINTID .*\[connected\]/.test(worker.output), 60_000);
+  return worker;
+}
+
+const app = await startWorker({ after }, project);
+
+async function get(route, query) {
+  const response = await fetch(`${app.url}/${route}?${new URLSearchParams(query)}`);
+  assert.equal(response.status, 200, app.output.slice(-2_000));
+  return response.json();
+}
+
+const take = async (source, count) => (await get('take', { source, count })).map(BigInt);
+
+test('a Worker that builds a generator at its top level starts, and mints every format', async () => {
+  assertMinted(await get('mint'));
+});
+
+test('it passes wrangler deploy --dry-run', async () => {
+  await project.run(rootTool('wrangler'), ['deploy', '--dry-run']);
+});
+
+const KINDS = {
+  snowflake: { kind: 'snowflake' },
+  cached: { kind: 'sequence' },
+  strict: { kind: 'sequence', order: 'strict' },
+};
+
+for (const [kind, definition] of Object.entries(KINDS)) {
+  test(`${kind}: concurrent requests share a generator`, async () => {
+    const source = `${kind}-crowd`;
+    await server.define(source, definition);
+    const lists = [];
+    // The first round finds no generator. In the later ones, some calls want more than is held.
+    for (let round = 0; round < 4; round++) {
+      const counts = Array.from({ length: 30 }, (_, index) => (index % 3 ? 1 : 10 ** round * (index % 7)));
+      lists.push(...(await Promise.all(counts.map((count) => take(source, count)))));
+      assert.deepEqual(
+        lists.slice(-30).map((ids) => ids.length),
+        counts,
+      );
+    }
+    for (const ids of lists) assertRising(ids);
+    assertUnique(lists);
+  });
+
+  for (const ending of ['finish', 'cancel']) {
+    test(`${kind}: no call waits for a request that came to ${ending} in mid-refill`, async () => {
+      const source = `${kind}-${ending}`;
+      await server.define(source, definition);
+      await take(source, 0);
+      // Until the first window is over, so that the next call needs a lease.
+      if (kind === 'snowflake') await sleep(2_500);
+      await get(ending, { source, count: 5_000 });
+      const lists = await Promise.all([1, 5_000, 1, 5_000].map((count) => take(source, count)));
+      assert.equal(assertUnique(lists), 10_002);
+      assert.equal((await get('counts')).abandonedAndSettled, 0, 'the abandoned call has died with its request');
+    });
+  }
+}
+
+test('a renewal ahead of need outlives the request that started it', async () => {
+  await server.define('ahead', KINDS.cached);
+  const ids = await take('ahead', 1);
+  const before = await get('counts');
+  await eventually(async () => {
+    ids.push(...(await take('ahead', 1)));
+    return (await get('counts')).sent > before.sent;
+  });
+  await eventually(async () => (await get('counts')).answered > before.answered);
+  ids.push(...(await take('ahead', 100)));
+  assert.deepEqual(
+    ids,
+    ids.map((_, index) => BigInt(index + 1)),
+    'no lease was lost',
+  );
+});
+
+test('the ad impressions example', async (t) => {
+  await server.define('impressions', KINDS.snowflake);
+  const { url } = await startWorker(t, await consumer(join(ROOT, 'examples/ad-impressions')));
+  const json = async (address) => (await fetch(new URL(address, url))).json();
+
+  const ads = [await json('/ad'), ...(await Promise.all(Array.from({ length: 200 }, () => json('/ad'))))];
+  assert.equal(assertUnique([ads.map((ad) => BigInt(ad.impression))]), 201);
+  const { leases } = await server.ok('GET', '/v1/sources/impressions/leases');
+  assert.ok(leases.length < 100, `most impressions need no lease, but there were ${leases.length}`);
+
+  const [{ impression, click }] = ads;
+  const shownAt = new Date(timeOf(BigInt(impression))).toISOString();
+  assert.deepEqual(await json(click), { impression, shownAt, isAttributed: true });
+  assert.equal((await json('/click?impression=1')).isAttributed, false);
+  assert.equal((await fetch(`${url}/click?impression=nonsense`)).status, 400);
+});
