@@ -19,7 +19,7 @@ export class LowWatch {
   report(stock: Stock): void {
     for (const [listener, told] of this.#told) {
       this.#told.set(listener, stock.low);
-      // In a task of its own, so that a listener which throws or mints does not disturb the call that noticed.
+      // In a microtask, so that a listener which throws or mints does not disturb the call that noticed.
       if (stock.low && !told) queueMicrotask(() => listener(stock));
     }
   }

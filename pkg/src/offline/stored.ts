@@ -24,6 +24,8 @@ export class StoredReserve implements Reserve {
   readonly #holder: Holder;
   readonly #low: LowWatch;
   #reviewer: Timer | undefined;
+  /** The network has just returned, and may not stay, so a reserve that is not yet due is filled too. */
+  #reconnected = false;
   #closed = false;
 
   constructor(source: Source, store: LeaseStore, wanted: Wanted, holder: Holder, low: LowWatch) {
@@ -32,7 +34,7 @@ export class StoredReserve implements Reserve {
     this.#wanted = wanted;
     this.#holder = holder;
     this.#low = low;
-    globalThis.addEventListener?.('online', this.#review);
+    globalThis.addEventListener?.('online', this.#reconnect);
   }
 
   /** Runs `act` on the stored record. What it returns is released only once its changes are durable. */
@@ -71,8 +73,12 @@ export class StoredReserve implements Reserve {
     return this.#read((device) => device.hasLeased);
   }
 
-  async stock(): Promise<Stock> {
-    const stock = await this.#read((device): Stock => device.stock(this.#holder.left(Date.now()), Date.now()));
+  stock(): Promise<Stock> {
+    return this.#read((device) => this.#stockOf(device));
+  }
+
+  #stockOf(device: Device): Stock {
+    const stock: Stock = device.stock(this.#holder.left(Date.now()), Date.now());
     this.#low.report(stock);
     return stock;
   }
@@ -121,14 +127,21 @@ export class StoredReserve implements Reserve {
     if (!this.#closed) this.#reviewer = idleTimer(this.#review, Math.min(delayMs, REVIEW_MS));
   }
 
+  readonly #reconnect = (): void => {
+    this.#reconnected = true;
+    this.#reviewIn(0);
+  };
+
   /** Tops up if that is due. A failure here is nobody's: a call that runs dry meets it again. */
   readonly #review = async (): Promise<void> => {
     try {
       const { inMs, topUp } = await this.#transact(
         (device) => {
-          this.#low.report(device.stock(this.#holder.left(Date.now()), Date.now()));
-          const inMs = globalThis.navigator?.onLine === false ? undefined : device.topUpInMs(Date.now());
-          return { inMs, topUp: inMs === 0 && !this.#closed ? device.topUp(Date.now()) : undefined };
+          const { left, wanted } = this.#stockOf(device);
+          if (this.#closed || globalThis.navigator?.onLine === false) return {};
+          const inMs = this.#reconnected && left < wanted ? 0 : device.topUpInMs(Date.now());
+          this.#reconnected = false;
+          return { inMs, topUp: inMs === 0 ? device.topUp(Date.now()) : undefined };
         },
         ({ topUp }) => topUp,
       );
@@ -146,7 +159,7 @@ export class StoredReserve implements Reserve {
   close(): void {
     this.#closed = true;
     clearTimeout(this.#reviewer);
-    globalThis.removeEventListener?.('online', this.#review);
+    globalThis.removeEventListener?.('online', this.#reconnect);
     this.#source.close();
   }
 }

@@ -180,7 +180,9 @@ impl Holder {
         let latest_window = self.windows.as_ref().map(Windows::latest);
         let (ms, count) = match (self.appetite.unwrap_or_default(), &mut self.windows) {
             (Appetite::Slices, _) => (SLICE_MS, SLICE_COUNT.saturating_sub(left)),
-            (Appetite::Reserve(reserve), _) => [reserve.amount().saturating_sub(left); 2].into(),
+            // The least of the other kind, so that opening the wrong source spends next to nothing.
+            (Appetite::Reserve(Reserve::Ms(ms)), _) => (ms.saturating_sub(left), 0),
+            (Appetite::Reserve(Reserve::Count(count)), _) => (0, count.saturating_sub(left)),
             (Appetite::Adaptive, None) => (FIRST_WINDOW_MS, self.demand.next_size(left, local_ms, self.round_trip_ms)),
             (Appetite::Adaptive, Some(windows)) => {
                 let latest = windows.latest();

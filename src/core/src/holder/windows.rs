@@ -148,6 +148,10 @@ impl Windows {
         let floor_ms = self.cursor_ms.max(self.layout.tick_at_or_after(after_ms.min(self.layout.end_ms())));
         let (index, Held { mut window, .. }) = self.usable(now_ms, floor_ms)?;
         window.until_ms = window.until_ms.min(self.layout.tick_at_or_after(window.from_ms.saturating_add(length_ms)));
+        // A tab that outlived a wipe can bring a cursor that a wrong clock left far ahead. Others must not wait for it.
+        if window.from_ms > self.cursor_ms {
+            self.clock.resume_at(window.from_ms);
+        }
         self.spend(index, window.until_ms);
         Some(Lease::Snowflake { layout: self.layout.clone(), window, now_ms: self.clock.pace_ms() })
     }
