@@ -120,3 +120,15 @@ export function ensureToolchain(root) {
   ensurePackages(root);
   prependPath(join(root, 'node_modules', '.bin'));
 }
+
+/** Installs a Python command into the cache, unless it is there, and returns its path.
+ * @param {string} name @param {string} version */
+export function ensurePythonTool(name, version) {
+  const root = join(cache, `${name}-${version}`);
+  const tool = join(root, 'bin', name);
+  if (existsSync(tool)) return tool;
+  if (!hasVersion('python3', 3, 10)) throw new Error(`To run ${name}, install Python 3.10 or later, with venv`);
+  install('python3', ['-m', 'venv', root]);
+  install(join(root, 'bin', 'pip'), ['install', '--quiet', `${name}==${version}`]);
+  return tool;
+}

@@ -54,7 +54,6 @@ export const serve: Command = {
     const data = resolve(values.data);
     mkdirSync(data, { recursive: true, mode: 0o700 });
     const lock = await lockFolder(data);
-    process.on('exit', lock.release);
     const secrets = loadSecrets(data);
     const passedOn = PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
     const workerd = await startWorkerd({
@@ -64,7 +63,7 @@ export const serve: Command = {
       modules: { 'index.js': packaged('worker/index.js'), 'index_bg.wasm': packaged('worker/index_bg.wasm') },
       variables: { ...secrets, ...Object.fromEntries(passedOn), ...(values.demo && { MINTID_DEMO: 'on' }) },
       page: { module: packaged('serve-page.js'), folder: packaged('www') },
-      keepOpen: lock.descriptor,
+      keepOpen: lock,
     });
     let stopping = false;
     const stop = () => {

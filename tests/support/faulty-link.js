@@ -1,0 +1,40 @@
+// Stands in front of the Worker and spoils its calls to Durable Objects as the header x-faults says: a JSON object
+// from an object's name, or *, to the faults of its next calls. The header x-calls of the response lists the calls.
+import Worker from './index.js';
+
+export { Coordinator } from './index.js';
+
+const fail = (flags) => Promise.reject(Object.assign(new Error('injected'), flags));
+
+const FAULTS = {
+  none: (send, url) => send(url),
+  retryable: () => fail({ retryable: true }),
+  overloaded: () => fail({ retryable: true, overloaded: true }),
+  broken: () => fail({}),
+  lostReply: (send, url) => send(url).then(() => fail({})),
+  silent: () => new Promise(() => {}),
+  newerMessage: (send, url) => send(url.replace('/1?', '/2?')),
+  newerReply: async () => Response.json({ other: 'shape' }),
+};
+
+export default {
+  async fetch(request, env, context) {
+    const [faults, calls] = [JSON.parse(request.headers.get('x-faults') ?? '{}'), []];
+    const getByName = (name) => {
+      let used = false;
+      return {
+        fetch(url) {
+          calls.push({ name, at: Date.now(), reused: used });
+          used = true;
+          return FAULTS[(faults[name] ?? faults['*'])?.shift() ?? 'none'](
+            (to) => env.COORDINATOR.getByName(name).fetch(to),
+            url,
+          );
+        },
+      };
+    };
+    const response = await new Worker(context, { ...env, COORDINATOR: { getByName } }).fetch(request);
+    response.headers.set('x-calls', JSON.stringify(calls));
+    return response;
+  },
+};

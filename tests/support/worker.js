@@ -1,0 +1,25 @@
+// The built Worker on workerd with no `mintid serve` around it, for settings that the command would refuse.
+import { fileURLToPath } from 'node:url';
+import { startWorkerd } from '../../pkg/src/serve/workerd.ts';
+import { ADMIN_TOKEN, Api, scratchFolder } from './server.js';
+
+const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+
+/** `wrapper` names a module in this folder that stands in front of the Worker. */
+export async function startWorker(context, { variables = { MINTID_ADMIN_TOKEN: ADMIN_TOKEN }, wrapper } = {}) {
+  const modules = {
+    ...(wrapper && { 'wrapper.js': path(wrapper) }),
+    'index.js': path('../../pkg/dist/worker/index.js'),
+    'index_bg.wasm': path('../../pkg/dist/worker/index_bg.wasm'),
+  };
+  const workerd = await startWorkerd({
+    host: '127.0.0.1',
+    port: 0,
+    data: scratchFolder(),
+    modules,
+    variables,
+    output: 'ignore',
+  });
+  context.after(() => workerd.stop() && workerd.exited);
+  return new Api(`http://127.0.0.1:${workerd.port}`);
+}
