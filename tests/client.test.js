@@ -162,8 +162,11 @@ test('with the server down, a holder mints to the end of its window, rejects in 
   await own.kill();
   const minted = [];
   let askedAt;
-  const mintOn = () => mintFor(60_000, async () => (askedAt = trueNow()) && minted.push(await ids.next()));
-  await assert.rejects(mintOn, { code: 'unavailable', message: /cannot be reached/ });
+  const mintOne = async () => {
+    askedAt = trueNow();
+    minted.push(await ids.next());
+  };
+  await assert.rejects(mintFor(60_000, mintOne), { code: 'unavailable', message: /cannot be reached/ });
   const { until } = exchanges.at(-1).lease;
   assert.ok(askedAt >= until - 500 && timeOf(minted.at(-1)) < until, 'it stopped at the end of its window');
   assert.ok(trueNow() - askedAt < 5000);

@@ -47,7 +47,11 @@ test('a custom layout may have worker bits on both sides of the sequence', (t) =
 test('IDs rise when the clock steps back', (t) => {
   const clock = setClock(t, NOW);
   const ids = createSnowflake({ worker: 1 });
-  assertRising([1000, 1005, 1000].map((offset) => (clock.unixMs = NOW + offset) && ids.nextSync()));
+  const mintAt = (offsetMs) => {
+    clock.unixMs = NOW + offsetMs;
+    return ids.nextSync();
+  };
+  assertRising([1000, 1005, 1000].map(mintAt));
 });
 
 test('on a frozen clock it borrows ticks up to a second ahead, and then next() waits and goes on', async (t) => {

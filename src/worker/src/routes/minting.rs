@@ -30,7 +30,12 @@ pub async fn ids(call: &Call, name: &str) -> Result<Response> {
 }
 
 pub async fn take_lease(call: &Call, credential: &Credential, name: &str, request: LeaseRequest) -> Result<Lease> {
-    isolate::find(&call.bindings, name).await?.lease(&call.bindings, request, credential.caller()).await
+    let source = isolate::find(&call.bindings, name).await?;
+    // The coordinator would say the same, at the cost of a call for each client that opens the source.
+    if source.is_strict() {
+        return Err(strict_source());
+    }
+    source.lease(&call.bindings, request, credential.caller()).await
 }
 
 pub async fn lease(call: &Call, name: &str) -> Result<Response> {
