@@ -64,6 +64,7 @@ async fn route_rest(call: &Call, method: &str, segments: &[&str]) -> Result<Resp
         ("POST", ["v1", "sources", name, "fence"]) => admin::fence(call, &administered(name)?).await,
         ("GET", ["v1", "sources"]) => admin::list(require_admin(call).map(|()| call)?).await,
         ("POST", ["v1", "tokens"]) => admin::sign(require_admin(call).map(|()| call)?).await,
+        ("GET", ["v1", "inspect", id]) => formats::inspect(call, &decode(id)),
         ("GET", ["metrics"]) => metrics::report(require_admin(call).map(|()| call)?).await,
         (_, ["api", "segment", "get", key]) => leaf::id(call, &decode(key)).await,
         (_, ["api", "snowflake", "get", _]) => leaf::id(call, leaf::SNOWFLAKE_SOURCE).await,
