@@ -2,7 +2,7 @@ use std::str::FromStr;
 
 use uuid::Uuid;
 
-use crate::formats::text::{ascii_string, invalid_id};
+use crate::formats::text::invalid_id;
 use crate::formats::{Ulid, base62, hex};
 use crate::pasted::{self, Id};
 use crate::{Error, Result};
@@ -46,13 +46,13 @@ impl FromStr for Notation {
 pub fn convert(id: &str, to: Notation) -> Result<String> {
     let bytes = read(pasted::unwrap(id)?)?;
     Ok(match to {
-        Notation::Uuid => ascii_string(&hex::hyphenated(&Uuid::from_bytes(bytes))),
+        Notation::Uuid => Uuid::from_bytes(bytes).to_string(),
         Notation::Ulid => Ulid(bytes).to_string(),
         Notation::Hex => hex::encode(&bytes),
         Notation::Base62 => {
             let mut text = [0; BASE62_LENGTH];
             base62::encode(&bytes, &mut text);
-            ascii_string(&text)
+            text.map(char::from).iter().collect()
         }
     })
 }

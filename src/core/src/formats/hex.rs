@@ -31,7 +31,7 @@ pub(crate) fn parse_uuid(text: &str) -> Result<Uuid> {
 
 #[cfg(not(target_feature = "simd128"))]
 #[inline]
-pub(crate) fn hyphenated(id: &Uuid) -> [u8; 36] {
+pub(super) fn hyphenated(id: &Uuid) -> [u8; 36] {
     let mut text = [0; 36];
     id.hyphenated().encode_lower(&mut text);
     text
@@ -39,7 +39,7 @@ pub(crate) fn hyphenated(id: &Uuid) -> [u8; 36] {
 
 #[cfg(target_feature = "simd128")]
 #[inline]
-pub(crate) fn hyphenated(id: &Uuid) -> [u8; 36] {
+pub(super) fn hyphenated(id: &Uuid) -> [u8; 36] {
     use std::arch::wasm32::*;
 
     const fn load(bytes: &[u8; 16]) -> v128 {

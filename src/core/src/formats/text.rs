@@ -39,10 +39,6 @@ pub(crate) fn read_number(text: &str, what: &str, alphabet: &[u8], number: &mut 
     Ok(())
 }
 
-pub(crate) fn ascii_string(ascii: &[u8]) -> String {
-    ascii.iter().map(|byte| char::from(*byte)).collect()
-}
-
 #[inline]
 pub(super) fn write_ascii(f: &mut fmt::Formatter<'_>, ascii: &[u8]) -> fmt::Result {
     f.write_str(str::from_utf8(ascii).map_err(|_| fmt::Error)?)

@@ -46,7 +46,7 @@ fn read_ulid(id: Ulid, now_ms: u64) -> Reading {
     let mut reading = Reading::new("ulid", id.to_string());
     reading.set_time(id.unix_ms() as i64, now_ms);
     reading.add_text("random", hex::encode(&id.0[6..]));
-    reading.add_text("uuid", uuid::text(crate::Uuid::from_bytes(id.0)));
+    reading.add_text("uuid", crate::Uuid::from_bytes(id.0).to_string());
     reading
 }
 

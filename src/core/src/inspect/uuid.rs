@@ -2,15 +2,10 @@ use uuid::{Uuid, Variant};
 
 use super::Reading;
 use crate::formats::hex;
-use crate::formats::text::ascii_string;
 use crate::formats::uuid_v1::{self, Order, Origin};
 
-pub(super) fn text(id: Uuid) -> String {
-    ascii_string(&hex::hyphenated(&id))
-}
-
 pub(super) fn read(id: Uuid, now_ms: u64) -> Reading {
-    let mut reading = Reading::new("uuid", text(id));
+    let mut reading = Reading::new("uuid", id.to_string());
     let version = id.get_version_num() as u64;
     if id.is_nil() || id.is_max() {
         reading.add_text("special", if id.is_nil() { "nil" } else { "max" }.to_owned());
