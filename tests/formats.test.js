@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
 import { convert, inspect, ksuid, MintError, nanoid, reseed, typeid, ulid, uuidv4, uuidv7 } from 'mintid';
 import { decodeTime } from 'ulid';
+import { assertRising } from './support/checks.js';
 
 const JUNE_12 = 1718150400000;
 const user = Object.assign((options) => typeid('user', options), {
@@ -25,10 +26,6 @@ const times = (count, make) => Array.from({ length: count }, (_, index) => make(
 const timeOf = (id) => inspect(id)[0].time.getTime();
 const refuses = (call) =>
   assert.throws(call, (error) => error instanceof MintError && error.code === 'invalid_argument');
-
-function assertRising(ids) {
-  for (let index = 1; index < ids.length; index++) assert.ok(ids[index - 1] < ids[index], `at ${index}`);
-}
 
 /** Runs `prelude` and then `body` in a new process, with the package as `mintid`, and gives what `body` returns. */
 function inNewProcess(prelude, body) {
