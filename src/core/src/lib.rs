@@ -1,7 +1,5 @@
-//! Unique IDs, and the rules by which they are leased.
-//!
-//! Nothing here does I/O: time, entropy and storage are arguments.
-
+#![cfg_attr(feature = "system", doc = include_str!("../README.md"))]
+#![cfg_attr(not(feature = "system"), doc = "Unique IDs, and the rules by which they are leased.")]
 #![warn(missing_docs)]
 
 pub mod bounds;
@@ -22,6 +20,8 @@ pub mod ledger;
 mod name;
 mod pasted;
 mod presets;
+#[cfg(feature = "system")]
+mod system;
 #[cfg(feature = "coordinator")]
 pub mod token;
 
@@ -34,6 +34,8 @@ pub use inspect::{FieldValue, Reading, inspect};
 pub use layout::{Field, Layout, LayoutSpec};
 pub use lease::{HORIZON_MS, LEAD_MS, Lease, LeaseRequest, MAX_RUN, MAX_STRIPES, Run, Segment, Window};
 pub use name::check_name;
+#[cfg(feature = "system")]
+pub use system::{Ids, Transport, backfill, ksuid, nanoid, nanoid_with, reseed, typeid, ulid, uuidv4, uuidv7};
 pub use uuid::Uuid;
 
 /// The largest leased ID. Every one fits a signed 64-bit column.

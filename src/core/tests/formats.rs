@@ -86,7 +86,7 @@ fn a_ulid_counts_up_within_its_millisecond() {
         ("01BX5ZZKBKZZZZZZZZZZZZZZZZ", "01BX5ZZKBM0000000000000000"),
     ] {
         let (id, mut generator) = (first.parse::<Ulid>().unwrap(), UlidGenerator::new());
-        assert_eq!([(); 2].map(|()| generator.mint(id.unix_ms(), &id.0[6..]).to_string()), [first, second]);
+        assert_eq!([(); 2].map(|()| String::from(generator.mint(id.unix_ms(), &id.0[6..]))), [first, second]);
     }
 }
 

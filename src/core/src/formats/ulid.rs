@@ -37,6 +37,14 @@ impl fmt::Display for Ulid {
     }
 }
 
+impl From<Ulid> for String {
+    /// Quicker than `to_string`, which goes through a formatter.
+    #[inline]
+    fn from(id: Ulid) -> Self {
+        Self::from_utf8(UlidGenerator::text(&id).into()).unwrap_or_default()
+    }
+}
+
 impl FromStr for Ulid {
     type Err = Error;
 
@@ -73,13 +81,24 @@ impl UlidGenerator {
         Self { last: 0, reseeded: false }
     }
 
+    /// The next ID, unless that takes random bytes.
+    #[inline]
+    pub fn count_up(&mut self, unix_ms: u64) -> Option<Ulid> {
+        if unix_ms > self.last_ms() || self.last == 0 || self.reseeded {
+            return None;
+        }
+        self.last = self.last.saturating_add(1);
+        Some(Ulid(self.last.to_be_bytes()))
+    }
+
+    #[inline]
     fn last_ms(&self) -> u64 {
         (self.last >> RANDOM_BITS) as u64
     }
 
     /// Starts anew in a later millisecond, or moves up by a random amount.
     #[cold]
-    fn jump(&mut self, unix_ms: u64, random: &[u8]) {
+    fn jump(&mut self, unix_ms: u64, random: &[u8]) -> Ulid {
         let high = u128::from(u16::from_be_bytes(bytes_at(random, 0)));
         let low = u128::from(u64::from_be_bytes(bytes_at(random, 2)));
         self.last = if unix_ms > self.last_ms() || self.last == 0 {
@@ -88,6 +107,7 @@ impl UlidGenerator {
             self.last.saturating_add(low + 1)
         };
         self.reseeded = false;
+        Ulid(self.last.to_be_bytes())
     }
 }
 
@@ -102,12 +122,7 @@ impl Generator for UlidGenerator {
 
     #[inline]
     fn mint(&mut self, unix_ms: u64, random: &[u8]) -> Ulid {
-        if unix_ms > self.last_ms() || self.last == 0 || self.reseeded {
-            self.jump(unix_ms, random);
-        } else {
-            self.last = self.last.saturating_add(1);
-        }
-        Ulid(self.last.to_be_bytes())
+        self.count_up(unix_ms).unwrap_or_else(|| self.jump(unix_ms, random))
     }
 
     #[inline]

@@ -1,0 +1,25 @@
+//! Generators that bring their own clock, entropy and threads. The only I/O in the crate is here.
+
+mod entropy;
+mod formats;
+mod ids;
+mod transport;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::UNIX_EPOCH;
+
+pub use formats::{backfill, ksuid, nanoid, nanoid_with, reseed, typeid, ulid, uuidv4, uuidv7};
+pub use ids::Ids;
+pub use transport::Transport;
+
+/// The system clock in Unix milliseconds. Before 1970 it reads 0.
+#[inline]
+fn now_ms() -> u64 {
+    UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() * 1000 + u64::from(since.subsec_millis()))
+}
+
+/// No code of the user's runs under these locks, so a panic elsewhere leaves what they guard sound.
+#[inline]
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

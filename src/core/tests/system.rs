@@ -1,0 +1,157 @@
+//! The generators that bring their own clock, entropy and threads.
+
+#![cfg(feature = "system")]
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use mintid::{Code, Ids, Layout, LeaseRequest, Result, Transport};
+
+const BRIEFLY: Duration = Duration::from_millis(200);
+
+/// Mints on four threads, checks that each one's IDs rise if they should, and that all are different.
+fn distinct_on_threads<Id: Ord + Send>(rising: bool, mint: impl Fn() -> Result<Id> + Sync) {
+    let mut all: Vec<Id> = thread::scope(|scope| {
+        let threads = [(); 4].map(|()| scope.spawn(|| (0..10_000).map(|_| mint().unwrap()).collect::<Vec<_>>()));
+        let lists = threads.map(|thread| thread.join().unwrap());
+        assert!(lists.iter().all(|ids| ids.is_sorted() == rising));
+        lists.into_iter().flatten().collect()
+    });
+    all.sort();
+    all.dedup();
+    assert_eq!(all.len(), 40_000);
+}
+
+#[test]
+fn every_format_is_distinct_across_threads() {
+    distinct_on_threads(true, mintid::uuidv7);
+    distinct_on_threads(true, mintid::ulid);
+    distinct_on_threads(true, || mintid::typeid("user"));
+    distinct_on_threads(false, mintid::uuidv4);
+    distinct_on_threads(false, mintid::ksuid);
+    distinct_on_threads(false, mintid::nanoid);
+}
+
+#[test]
+fn order_holds_from_thread_to_thread_and_across_a_reseed() {
+    let mint = || (mintid::uuidv7().unwrap(), mintid::ulid().unwrap());
+    for _ in 0..50 {
+        let before = mint();
+        mintid::reseed();
+        let after = thread::spawn(mint).join().unwrap();
+        assert!(before.0 < after.0 && before.1 < after.1);
+    }
+}
+
+#[test]
+fn an_id_carries_the_time_of_its_own_call() {
+    let now_ms = || UNIX_EPOCH.elapsed().unwrap().as_millis() as u64;
+    for _ in 0..50_000 {
+        let (before, id, after) = (now_ms(), mintid::uuidv7().unwrap(), now_ms());
+        assert!((before..=after).contains(&(id.as_u64_pair().0 >> 16)));
+    }
+}
+
+#[test]
+fn generators_of_one_fixed_worker_share_a_cursor() {
+    distinct_on_threads(true, || Ids::fixed(Layout::default(), 1, None)?.next());
+}
+
+#[test]
+fn a_fixed_worker_refuses_what_is_out_of_range_and_resumes_after_an_id() {
+    let code = |name, worker| Ids::fixed(Layout::preset(name).unwrap(), worker, None).unwrap_err().code;
+    assert_eq!([code("standard", 1024), code("baidu", 0)], [Code::InvalidArgument, Code::LayoutExpired]);
+    let ids = Ids::fixed(Layout::default(), 2, None).unwrap();
+    let hours_ahead = ids.next().unwrap() + ((8 * 3_600_000) << 22);
+    assert!(Ids::fixed(Layout::default(), 2, Some(hours_ahead)).unwrap().next().unwrap() > hours_ahead);
+    assert_eq!(ids.take(1_000_001).unwrap_err().code, Code::InvalidArgument);
+}
+
+#[test]
+fn a_call_waits_for_ticks_unless_they_would_come_too_late() {
+    let ids = Ids::fixed(Layout::preset("devices").unwrap(), 3, None).unwrap();
+    assert!(ids.take(18_000).unwrap().is_sorted_by(|a, b| a < b));
+    let error = ids.with_timeout(Duration::ZERO).take(1_000_000).unwrap_err();
+    assert!(error.code == Code::Unavailable && error.retry_after_ms.is_some());
+}
+
+/// A counter behind a link that can be cut.
+#[derive(Clone, Default)]
+struct Link {
+    mark: Arc<AtomicU64>,
+    is_cut: Arc<AtomicBool>,
+}
+
+impl Transport for Link {
+    type Error = &'static str;
+
+    fn post(&self, body: &str, _: Duration) -> std::result::Result<String, &'static str> {
+        if self.is_cut.load(SeqCst) {
+            return Err("the link is cut");
+        }
+        let count = serde_json::from_str::<LeaseRequest>(body).unwrap().count.unwrap();
+        let first = self.mark.fetch_add(count.into(), SeqCst) + 1;
+        Ok(format!(r#"{{"kind":"sequence","first":"{first}","count":{count},"step":1,"stripe":0,"generation":0}}"#))
+    }
+}
+
+#[test]
+fn threads_share_leases() {
+    let ids = Ids::leased(Link::default());
+    distinct_on_threads(true, || ids.next());
+}
+
+#[test]
+fn in_an_outage_it_mints_what_it_holds_then_fails_and_recovers() {
+    let link = Link::default();
+    let ids = Ids::leased(link.clone());
+    let mut last = ids.next().unwrap();
+    link.is_cut.store(true, SeqCst);
+    let impatient = ids.clone().with_timeout(BRIEFLY);
+    let error = loop {
+        match impatient.next() {
+            Ok(id) => last = id,
+            Err(error) => break error,
+        }
+    };
+    assert_eq!((last, error.code), (link.mark.load(SeqCst), Code::Unavailable));
+    assert!(error.message.contains("the link is cut"), "{error}");
+    link.is_cut.store(false, SeqCst);
+    assert_eq!(ids.next(), Ok(last + 1));
+}
+
+#[test]
+fn a_restored_coordinator_is_caught() {
+    let link = Link::default();
+    let ids = Ids::leased(link.clone());
+    ids.next().unwrap();
+    link.mark.store(0, SeqCst);
+    assert_eq!(ids.take(1_000).unwrap_err().code, Code::Rewound);
+}
+
+#[test]
+fn a_transport_that_hangs_does_not_hang_the_call() {
+    let hang = |_: &str, _| -> Result<String> {
+        thread::sleep(Duration::from_secs(60));
+        Ok(String::new())
+    };
+    let started = Instant::now();
+    assert_eq!(Ids::leased(hang).with_timeout(BRIEFLY).next().unwrap_err().code, Code::Unavailable);
+    assert!(started.elapsed() < Duration::from_secs(30));
+}
+
+#[test]
+fn a_refusal_ends_the_call_and_other_faults_are_retried() {
+    let answers = Mutex::new(vec![
+        r#"{"kind":"sequence","first":"5","count":1000,"step":1,"stripe":0,"generation":0}"#,
+        r#"{"code":"forbidden","detail":"not this source"}"#,
+        r#"{"code":"quota_exceeded","detail":"later","retryAfterMs":5}"#,
+        "<html>Bad Gateway</html>",
+    ]);
+    let ids = Ids::leased(move |_: &str, _| answers.lock().unwrap().pop().map(String::from).ok_or("no more"));
+    let refusal = ids.next().unwrap_err();
+    assert_eq!((refusal.code, &*refusal.message), (Code::Forbidden, "not this source"));
+    assert_eq!(ids.next(), Ok(5));
+}
