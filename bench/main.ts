@@ -3,8 +3,9 @@ import { cpus } from 'node:os';
 import { footprint } from './footprint.ts';
 import { chromium, formats } from './formats.ts';
 import { type Suite, table } from './report.ts';
+import { rust } from './rust.ts';
 
-const SUITES: Record<string, Suite> = { formats, chromium, footprint };
+const SUITES: Record<string, Suite> = { formats, chromium, footprint, rust };
 
 const asked = process.argv.slice(2);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0]?.model}`);

@@ -1,0 +1,61 @@
+// The crate beside other crates. Each call is safe to make from any thread; bench/rust holds them.
+import { execFileSync } from 'node:child_process';
+import { run } from '../scripts/shell.ts';
+import { race } from './calls.ts';
+import type { Row, Suite } from './report.ts';
+
+const FAST_RNG = 'fast-rng';
+
+/** A label, the name in `bench/rust/src/main.rs`, and the cargo feature that it needs. */
+type Entry = [name: string, call: string, feature?: string];
+
+const RACES: [ours: Entry, ...peers: Entry[]][] = [
+  [
+    ['`uuidv4()`', 'uuidv4'],
+    ['`uuid` new_v4', 'uuid-v4'],
+    ['`uuid` new_v4, with `fast-rng`', 'uuid-v4', FAST_RNG],
+  ],
+  [
+    ['`uuidv7()`', 'uuidv7'],
+    ['`uuid` now_v7', 'uuid-v7'],
+    ['`uuid` now_v7, with `fast-rng`', 'uuid-v7', FAST_RNG],
+  ],
+  [
+    ['`ulid()`', 'ulid'],
+    ['`ulid` Generator in a mutex', 'ulid-shared'],
+    ['`ulid` generate, in no order', 'ulid-random'],
+    ['`ferroid` on the system clock', 'ferroid-ulid'],
+    ['`ferroid` on its ticker thread', 'ferroid-ulid-ticker'],
+  ],
+  [
+    ['`ulid()` as a string', 'ulid-text'],
+    ['`ulid` generate', 'ulid-random-text'],
+  ],
+  [
+    ["`Ids::next()`, at the layout's ceiling", 'snowflake'],
+    ['`ferroid`', 'ferroid-snowflake'],
+  ],
+];
+
+const folder = (feature: string) => `${process.env.CARGO_TARGET_DIR ?? 'target'}/bench${feature && `-${feature}`}`;
+const contender = ([name, call, feature = '']: Entry) => ({ name, call, setup: feature });
+
+export const rust: Suite = {
+  title: 'One ID, in Rust',
+  async measure() {
+    for (const feature of ['', FAST_RNG]) {
+      const where = ['--manifest-path', 'bench/rust/Cargo.toml', '--target-dir', folder(feature)];
+      run('cargo', ['build', '-q', '--release', ...where, '--features', feature]);
+    }
+    const rows: Row[] = [];
+    for (const [ours, ...peers] of RACES) {
+      const raced = await race(
+        contender(ours),
+        peers.map((peer) => [contender(peer), 1]),
+        ({ setup, call }) => Number(execFileSync(`${folder(setup)}/release/mintid-bench`, [call])),
+      );
+      rows.push(...raced);
+    }
+    return rows;
+  },
+};
