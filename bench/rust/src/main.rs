@@ -28,8 +28,7 @@ fn time<Id>(mut mint: impl FnMut() -> Id) -> f64 {
         }
         start.elapsed().as_nanos() as f64 / f64::from(calls)
     };
-    // Long enough for a Snowflake generator to use up its lead on the clock.
-    run(Duration::from_millis(300));
+    run(Duration::from_millis(200));
     run(Duration::from_millis(400))
 }
 
@@ -56,6 +55,8 @@ fn main() {
         "ferroid-ulid-ticker" => ferroid_ulid(MonotonicClock::<1>::with_epoch(Duration::ZERO)),
         "snowflake" => {
             let ids = Ids::fixed(Layout::default(), 1, None).unwrap();
+            // Uses up the second by which it may lead the clock, so that only the sustained rate is timed.
+            (0..8).for_each(|_| drop(ids.take(1_000_000).unwrap()));
             time(|| ids.next().unwrap())
         }
         "ferroid-snowflake" => {
