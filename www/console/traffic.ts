@@ -1,0 +1,27 @@
+import type { Client } from 'mintid';
+
+const HOLDERS = 6;
+const RUN_MS = 20_000;
+const STAGGER_MS = 900;
+const MINT_EVERY_MS = 100;
+
+const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Real holders that come and go, to give the picture something to show. Snowflakes cost nothing but time. */
+export async function runHolders(client: Client, source: string, isStopped: () => boolean): Promise<void> {
+  const endMs = performance.now() + RUN_MS;
+  const hold = async (_: unknown, index: number) => {
+    await sleep(index * STAGGER_MS);
+    if (isStopped()) return;
+    const ids = await client.open(source);
+    try {
+      while (performance.now() < endMs - (index % 3) * 5_000 && !isStopped()) {
+        await ids.next();
+        await sleep(MINT_EVERY_MS);
+      }
+    } finally {
+      ids.close();
+    }
+  };
+  await Promise.all(Array.from({ length: HOLDERS }, hold));
+}
