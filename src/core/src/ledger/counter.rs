@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::definition::{Definition, Order, Sequence, check_stripes, day, end_of_day};
 use super::message::{Caller, Claim, Record};
 use super::store::{State, Store};
-use crate::{Code, Decimal, Error, MAX_ID, MAX_RUN, MAX_STRIPES, Result, Run, Segment};
+use crate::{Code, Decimal, Error, MAX_ID, MAX_RUN, Result, Run, Segment};
 
 const DEFAULT_COUNT: u32 = 1_000;
 
@@ -132,20 +132,8 @@ pub(super) fn next_generation(
     };
     Ok(Record {
         definition: Definition::Sequence(Sequence { stripes: count, ..source.clone() }),
-        revision: record.revision,
         generation: most(&|tally| tally.generation.into()) as u32 + 1,
         opening,
+        ..*record
     })
-}
-
-/// The most positions that the source can have spent since `since_ms`.
-pub(super) fn most_spent_since(source: &Sequence, since_ms: u64, now_ms: u64) -> Result<u64> {
-    let Decimal(cap) = source.max_per_day.ok_or_else(no_daily_cap)?;
-    // One more day than was touched, for stripes whose clocks disagree about midnight.
-    let days = day(now_ms).saturating_sub(day(since_ms)) + 2;
-    Ok((cap + u64::from(MAX_STRIPES)).saturating_mul(days))
-}
-
-pub(super) fn no_daily_cap() -> Error {
-    Error::new(Code::Conflict, "without maxPerDay there is no bound to fence at: advance past the last logged lease")
 }

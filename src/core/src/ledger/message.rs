@@ -4,12 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use super::counter::{Counter, Tally};
 use super::definition::{Definition, Pool};
+use super::fence::PastCaps;
 use super::history::Entry;
 use super::workers::WorkerUse;
 use crate::{Decimal, Lease, LeaseRequest};
 
 /// A source as it stands. Stripe 0 owns it, and the other stripes keep a copy.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Record {
     /// The definition, with the present number of stripes.
     pub definition: Definition,
@@ -19,6 +21,8 @@ pub struct Record {
     pub generation: u32,
     /// How every stripe of this generation starts.
     pub(super) opening: Counter,
+    /// What earlier definitions allowed in a day.
+    pub(super) past_caps: PastCaps,
 }
 
 /// On whose behalf a lease is asked for.
@@ -68,7 +72,7 @@ pub enum Command {
     Report,
     /// List recent leases, or those that hold an ID.
     History(Option<Decimal>),
-    /// Never again grant this number or a lower one.
+    /// To stripe 0: never again grant this number or a lower one, nor open a generation below it.
     Advance(Decimal),
     /// To stripe 0: create the source, or change what may change.
     Define(Definition),

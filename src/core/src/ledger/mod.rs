@@ -19,6 +19,7 @@
 
 mod counter;
 mod definition;
+mod fence;
 mod history;
 mod memory;
 mod message;
@@ -37,7 +38,6 @@ pub use status::{Progress, Status, StripeStatus};
 pub use store::{Mark, State, Store};
 pub use workers::{PoolUse, WorkerUse};
 
-use self::counter::Counter;
 use self::workers::Occupancy;
 use crate::{Code, Error, Lease, Result};
 
@@ -74,12 +74,14 @@ impl<S: Store> Ledger<S> {
     fn define(&mut self, definition: Definition, state: Option<State>, now_ms: u64) -> Result<Reply> {
         let definition = definition.settle(state.as_ref().map(|state| &state.record.definition), now_ms)?;
         let Some(mut state) = state else {
-            let record = Record { definition, revision: 0, generation: 0, opening: Counter::default() };
+            let (revision, generation, opening, past_caps) = Default::default();
+            let record = Record { definition, revision, generation, opening, past_caps };
             self.store.set_state(&State::opening(record.clone()))?;
             return Ok(Reply::Created(record));
         };
         if definition != state.record.definition {
-            state.record = Record { definition, revision: state.record.revision + 1, ..state.record };
+            let past_caps = state.record.past_caps.with(&state.record.definition, now_ms);
+            state.record = Record { definition, revision: state.record.revision + 1, past_caps, ..state.record };
             self.store.set_state(&state)?;
         }
         Ok(Reply::Record(state.record))
@@ -149,7 +151,8 @@ impl<S: Store> Ledger<S> {
                 if stripe > 0 || generation != state.record.generation {
                     return Ok(Reply::Stale);
                 }
-                let lost = fence_since_ms.map(|since_ms| counter::most_spent_since(source, since_ms, now_ms));
+                let caps = state.record.past_caps;
+                let lost = fence_since_ms.map(|since_ms| caps.most_spent_since(source, since_ms, now_ms));
                 // Stripe 0 is sealed and reopened in this one write, so there is always a stripe that serves.
                 state.counter.sealed = true;
                 sealed.push(state.tally(0));

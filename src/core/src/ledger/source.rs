@@ -1,4 +1,4 @@
-use super::counter::{Tally, no_daily_cap};
+use super::counter::Tally;
 use super::definition::{Definition, check_stripes};
 use super::history::{self, Entry};
 use super::message::{Claim, Command, Record, Reply};
@@ -15,6 +15,15 @@ pub trait Link {
 /// What is done to a source as a whole. Each operation may be cut off at any step and run again.
 #[derive(Clone, Copy, Debug)]
 pub struct Source<L>(pub L);
+
+/// Which stripes are sealed to end a generation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sweep {
+    /// Those that stripe 0 knows of.
+    Members,
+    /// All that there can be, because a restored stripe 0 may have forgotten some that still serve.
+    All,
+}
 
 fn interrupted() -> Error {
     Error::new(Code::Unavailable, "the source is being restriped; try again").retry_after(100)
@@ -68,16 +77,16 @@ impl<L: Link> Source<L> {
         Err(refusals.into_iter().min_by_key(lasts).unwrap_or_else(interrupted))
     }
 
-    /// Makes every later lease start above `past`.
+    /// Makes every later lease start above `past`. A source that has had several stripes starts a generation.
     pub async fn advance(&self, past: Decimal) -> Result<Record> {
         // Stripe 0 first: any later generation starts above its mark.
         let record = self.0.call(0, Command::Advance(past)).await?.record()?;
-        for stripe in 1..record.definition.stripes() {
-            // A stripe that is not open yet would otherwise open below `past`.
-            self.0.call(stripe, Command::Adopt(record.clone())).await?;
-            self.0.call(stripe, Command::Advance(past)).await?;
+        let stripes = record.definition.stripes();
+        // Stripe 0 may have been restored to before there were others, so stripe 1 is asked too.
+        if stripes == 1 && self.0.call(1, Command::Report).await?.tally().is_none() {
+            return Ok(record);
         }
-        Ok(record)
+        self.next_generation(record, stripes, Sweep::All, None).await
     }
 
     /// Changes the number of stripes. Stripe 0 serves throughout.
@@ -93,7 +102,7 @@ impl<L: Link> Source<L> {
         if count == record.definition.stripes() && self.tallies(count).await?.iter().all(serves) {
             return Ok(record);
         }
-        self.next_generation(record, count, None).await
+        self.next_generation(record, count, Sweep::Members, None).await
     }
 
     /// After restoring a backup taken at `since_ms`: raises every mark past any lease that may be out.
@@ -105,14 +114,22 @@ impl<L: Link> Source<L> {
         let record = self.record().await?;
         match &record.definition {
             Definition::Snowflake(_) => self.0.call(0, Command::FenceWindows).await?.record(),
-            Definition::Sequence(source) if source.max_per_day.is_none() => Err(no_daily_cap()),
-            Definition::Sequence(source) => self.next_generation(record.clone(), source.stripes, Some(since_ms)).await,
+            Definition::Sequence(source) => {
+                // Stripe 0 would refuse too, but only after the others were sealed.
+                record.past_caps.most_spent_since(source, since_ms, now_ms)?;
+                self.next_generation(record.clone(), source.stripes, Sweep::All, Some(since_ms)).await
+            }
         }
     }
 
-    async fn next_generation(&self, record: Record, count: u32, fence_since_ms: Option<u64>) -> Result<Record> {
-        // A restored stripe 0 may have forgotten stripes that still serve, so a fence seals all that there can be.
-        let force = fence_since_ms.is_some();
+    async fn next_generation(
+        &self,
+        record: Record,
+        count: u32,
+        sweep: Sweep,
+        fence_since_ms: Option<u64>,
+    ) -> Result<Record> {
+        let force = sweep == Sweep::All;
         let mut sealed = Vec::new();
         for stripe in 1..if force { MAX_STRIPES } else { record.definition.stripes() } {
             match self.0.call(stripe, Command::Seal { record: record.clone(), force }).await?.tally() {

@@ -35,7 +35,7 @@ pub enum Progress {
     Sequence {
         /// The lowest number above all that were granted, if there is one.
         next: Option<Decimal>,
-        /// How many times it has been restriped or fenced.
+        /// How many times its stripes have been sealed and opened again.
         generation: u32,
         /// Its stripes.
         stripes: Vec<StripeStatus>,

@@ -150,8 +150,9 @@ pub(super) fn grant(
     if from_ms >= layout.end_ms() && from_ms <= now_ms + horizon_ms {
         return Err(layout.expired());
     }
-    let last_ms = layout.tick_start(now_ms + horizon_ms).min(layout.end_ms());
-    let queue_ms = (from_ms - wanted_ms).saturating_sub(LONGEST_QUEUE_MS.max(layout.tick_ms()));
+    let last_ms = layout.tick_start(now_ms + horizon_ms);
+    let queue_opens_ms = layout.tick_at_or_after(from_ms.saturating_sub(LONGEST_QUEUE_MS.max(layout.tick_ms())));
+    let queue_ms = if queue_opens_ms > wanted_ms { queue_opens_ms - now_ms } else { 0 };
     let wait_ms = (from_ms + layout.tick_ms()).saturating_sub(last_ms).max(queue_ms);
     if wait_ms > 0 {
         let message = match from_ms {
@@ -169,7 +170,7 @@ pub(super) fn grant(
         let free = size.saturating_sub(occupancy.in_use(store, now_ms)?) + u64::from(is_kept && was_in_use);
         length_ms = length_ms.min(longest_window_ms(free, size));
     }
-    let until_ms = layout.tick_at_or_after(from_ms + length_ms).min(last_ms);
+    let until_ms = layout.tick_at_or_after(from_ms + length_ms).min(last_ms).min(layout.end_ms());
 
     store.set_mark(pool, worker, &Mark { until_ms, subject: claim.caller.subject().map(str::to_owned) })?;
     if pool == Pool::Online && !was_in_use {
