@@ -146,12 +146,13 @@ impl Holder {
             self.unchecked = spare.checked_sub(self.reorder_level + 1).unwrap_or(spare / 16);
             return self.runs.slice(wanted).map(|segment| segment.run).ok_or(Stall::Dry);
         };
-        match (windows.mint(local_ms, wanted), self.appetite) {
-            (Err(Stall::Dry), None) => Err(Stall::Failed(windows.layout().expired())),
-            (Err(stall), None) if !windows.has_minted() => {
-                Err(windows.layout().check_mints_at(local_ms).err().map_or(stall, Stall::Failed))
-            }
-            (minted, _) => minted,
+        let is_fixed = self.appetite.is_none();
+        if is_fixed && !windows.has_minted() {
+            windows.layout().check_mints_at(local_ms).map_err(Stall::Failed)?;
+        }
+        match windows.mint(local_ms, wanted) {
+            Err(Stall::Dry) if is_fixed => Err(Stall::Failed(windows.layout().expired())),
+            minted => minted,
         }
     }
 

@@ -6,6 +6,8 @@ use crate::{Code, Error, LEAD_MS, Layout, Lease, Result, Run, Window};
 
 /// How long a window that is all but over when it arrives stays in use, so that even a few ticks serve their caller.
 const GRACE_MS: u64 = 250;
+/// More than a tick and a queue for a worker ID together. Only a wrong clock puts a window further ahead.
+const LONGEST_WAIT_MS: u64 = 20_000;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -99,7 +101,8 @@ impl Windows {
         let now_ms = self.clock.now_ms();
         let expires_ms = (now_ms + GRACE_MS).clamp(window.until_ms, window.until_ms + LEAD_MS);
         let from_ms = window.from_ms.max(self.latest.until_ms);
-        self.queue.retain(|held| now_ms < held.expires_ms);
+        // Not by `now_ms`, which a clock that jumped during the round trip has put past a whole reserve.
+        self.queue.retain(|held| remote_ms < held.expires_ms);
         self.queue.push(Held { window: Window { from_ms, ..window }, expires_ms });
         self.latest = window;
         Ok(true)
@@ -111,7 +114,7 @@ impl Windows {
         let mut held = self.queue[index];
         let present_ms = if now_ms < held.window.until_ms { now_ms } else { now_ms.saturating_sub(LEAD_MS) };
         held.window.from_ms = held.window.from_ms.max(floor_ms).max(self.layout.tick_start(present_ms));
-        Some((index, held)).filter(|_| held.window.from_ms < held.window.until_ms)
+        Some((index, held))
     }
 
     fn spend(&mut self, index: usize, until_ms: u64) {
@@ -130,7 +133,10 @@ impl Windows {
         if self.tick.ids.count == 0 || now_ms >= self.tick.stale_at_ms {
             let (index, Held { window, expires_ms }) = self.usable(now_ms, self.cursor_ms).ok_or(Stall::Dry)?;
             let wait_ms = window.from_ms.saturating_sub(self.clock.pace_ms() + LEAD_MS);
-            if wait_ms > 0 {
+            // A pace that has left the time behind stops at the cursor, so it would never cross a gap.
+            if wait_ms > LONGEST_WAIT_MS || (self.clock.pace_ms() > now_ms && window.from_ms > self.cursor_ms) {
+                self.clock.resume_at(window.from_ms);
+            } else if wait_ms > 0 {
                 return Err(Stall::Wait(wait_ms));
             }
             self.spend(index, window.from_ms + self.layout.tick_ms());
