@@ -7,6 +7,9 @@ import { buildWasm } from './build-wasm.ts';
 import { buildWorker } from './build-worker.ts';
 import { run, unlessFresh } from './shell.ts';
 
+const FUZZ = ['--manifest-path', 'tests/fuzz/Cargo.toml'];
+const SIMULATOR = ['-q', '--locked', '--package', 'mintid-simulator', '--profile', 'simulate'];
+
 async function build(): Promise<void> {
   await buildWasm();
   await buildWorker('src/worker');
@@ -24,6 +27,9 @@ function lint(): void {
   const clippy = ['clippy', '-q', '--locked', '--workspace', '--all-features'];
   run('cargo', [...clippy, '--all-targets', '--', '-D', 'warnings']);
   run('cargo', [...clippy, '--target', 'wasm32-unknown-unknown', '--', '-D', 'warnings']);
+  run('cargo', ['fmt', ...FUZZ, '--check']);
+  const fuzzClippy = ['clippy', '-q', ...FUZZ, '--no-default-features', '--target-dir', 'target'];
+  run('cargo', [...fuzzClippy, '--', '-D', 'warnings']);
   run('biome', ['ci', '--error-on-warnings', '--colors=off']);
   run('tsc', ['-p', '.']);
 }
@@ -44,7 +50,8 @@ const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
     await build();
     if (files.length === 0) {
       lint();
-      run('cargo', ['test', '-q', '--locked', '--workspace', '--all-features']);
+      run('cargo', ['test', '-q', '--locked', '--workspace', '--exclude', 'mintid-simulator', '--all-features']);
+      run('cargo', ['test', ...SIMULATOR]);
     }
     // One file at a time: many of them start servers and browsers, and some watch the clock.
     run('node', ['--test', '--test-concurrency=1', ...(files.length > 0 ? files : ['tests/**/*.test.js'])]);
@@ -53,8 +60,12 @@ const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
     await build();
     run('node', ['bench/main.ts', ...suites]);
   },
+  simulate(args) {
+    run('cargo', ['run', ...SIMULATOR, '--', ...args]);
+  },
   format() {
     run('cargo', ['fmt', '--all']);
+    run('cargo', ['fmt', ...FUZZ]);
     run('biome', ['check', '--write']);
   },
 };

@@ -1,0 +1,57 @@
+//! Mistakes that real systems have made, planted around the shipped code to show that the simulator finds them.
+
+use std::collections::BTreeMap;
+
+use mintid::Lease;
+use mintid::ledger::Definition;
+
+use crate::world::World;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bug {
+    /// A worker ID is free when its lease ends, and its next holder mints by its own clock from the last time that was
+    /// reported, as the designs on etcd and ZooKeeper have it.
+    ReportAfterUse,
+    /// The coordinator replies first, so a crash loses a write that was acted on.
+    ReplyBeforeWrite,
+    /// A holder takes `until` for the last tick of its window.
+    InclusiveEnd,
+    /// A holder starts over on a reply that it has had before.
+    InstallTwice,
+    /// After a restriping, every stripe counts from the same number.
+    SharedStart,
+    /// A tab mints from a slice whose transaction may yet abort.
+    MintBeforeCommit,
+    /// The operator restores a backup and resumes at once.
+    RestoreWithoutFence,
+}
+
+/// For [`Bug::ReportAfterUse`]: how far each worker ID is known to have been used.
+#[derive(Default)]
+pub struct Reports(BTreeMap<u32, u64>);
+
+impl Reports {
+    pub fn take_in(&mut self, definition: &Definition, last_id: Option<u64>) {
+        if let (Definition::Snowflake(source), Some(id)) = (definition, last_id) {
+            let used_until_ms = self.0.entry(source.layout.worker(id)).or_default();
+            *used_until_ms = (source.layout.time_ms(id) + source.layout.tick_ms()).max(*used_until_ms);
+        }
+    }
+}
+
+impl World {
+    /// A lease as a holder with the planted bug understands it.
+    pub fn misread(&self, mut lease: Lease, local_ms: u64) -> Lease {
+        if let Lease::Snowflake { layout, window, now_ms } = &mut lease {
+            match self.bug {
+                Some(Bug::InclusiveEnd) => window.until_ms += layout.tick_ms(),
+                Some(Bug::ReportAfterUse) if window.from_ms <= *now_ms => {
+                    window.from_ms = self.reports.0.get(&window.worker).copied().unwrap_or(window.from_ms);
+                    *now_ms = local_ms;
+                }
+                _ => {}
+            }
+        }
+        lease
+    }
+}

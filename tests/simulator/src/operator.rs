@@ -1,0 +1,150 @@
+//! Changes to a source while it serves, and the runbook for a restore.
+
+use mintid::ledger::{Command, Definition, MemoryStore, Source};
+use mintid::{Code, Decimal, MAX_ID, Result};
+
+use crate::network::{Done, Wire};
+use crate::scenario::{MOST_STRIPES, daily_cap, one_in};
+use crate::world::{World, trace};
+use crate::{Bug, Event};
+
+/// Each restore repeats the fences before it, so their number doubles.
+const MOST_RESTORES: u64 = 4;
+
+#[derive(Clone, Debug)]
+pub enum Order {
+    Define(Definition),
+    Restripe(u32),
+    Advance(Decimal),
+    Fence { since_ms: u64 },
+}
+
+impl Order {
+    async fn carry_out(self, source: Source<Wire>, now_ms: u64) -> Result<()> {
+        match self {
+            Self::Define(definition) => source.define(definition).await.map(drop),
+            Self::Restripe(count) => source.restripe(count).await.map(drop),
+            Self::Advance(past) => source.advance(past).await.map(drop),
+            Self::Fence { since_ms } => source.fence(since_ms, now_ms).await.map(drop),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Backup {
+    stripes: Vec<MemoryStore>,
+    /// Its time, by the slowest clock that a coordinator has had since.
+    since_ms: u64,
+    orders_before: usize,
+}
+
+#[derive(Default)]
+pub struct Operator {
+    /// The highest that a coordinator's clock has read.
+    pub latest_clock_ms: u64,
+    /// What a restore makes the source forget, besides its leases.
+    orders: Vec<Order>,
+    backups: Vec<Backup>,
+}
+
+impl Operator {
+    /// Keeps the logs that the runbook reads.
+    pub fn witness(&mut self, stripe: u32, command: &Command, clock_ms: u64) {
+        self.latest_clock_ms = self.latest_clock_ms.max(clock_ms);
+        self.backups.iter_mut().for_each(|backup| backup.since_ms = backup.since_ms.min(clock_ms));
+        self.orders.extend(match *command {
+            Command::Define(ref definition) => Some(Order::Define(definition.clone())),
+            Command::Advance(past) if stripe == 0 => Some(Order::Advance(past)),
+            Command::Restripe { fence_since_ms: Some(since_ms), .. } => Some(Order::Fence { since_ms }),
+            _ => None,
+        });
+    }
+}
+
+impl World {
+    /// Starts a change, which then takes its chances with every fault.
+    pub fn give_order(&mut self) {
+        let Definition::Sequence(mut source) = self.definition.clone() else { return };
+        let order = match self.rng.u8(..8) {
+            0 => Order::Advance(Decimal((self.oracle.highest.max(source.start.0) + self.rng.u64(..500)).min(MAX_ID))),
+            1 => Order::Advance(Decimal(self.rng.u64(..=self.oracle.highest))),
+            2 | 3 => {
+                source.max = Decimal((source.max.0 + self.rng.u64(..200)).min(MAX_ID));
+                source.max_per_day = source.max_per_day.map(|_| daily_cap(&mut self.rng));
+                self.definition = Definition::Sequence(source);
+                self.oracle.definition = self.definition.clone();
+                Order::Define(self.definition.clone())
+            }
+            _ => Order::Restripe(self.rng.u32(1..=MOST_STRIPES)),
+        };
+        trace!(self, "the operator orders {order:?}");
+        let now_ms = self.now_ms;
+        self.start(async move |source| Done::Order(order.clone(), order.carry_out(source, now_ms).await));
+    }
+
+    /// Carries out a change with no fault in its way.
+    pub fn insist(&mut self, order: Order) {
+        trace!(self, "the operator insists on {order:?}");
+        let now_ms = self.now_ms;
+        match self.at_once(async |source| order.clone().carry_out(source, now_ms).await) {
+            Ok(()) => self.carried_out(&order),
+            // A definition that was overtaken by one with a higher `max` was refused the first time too.
+            Err(error) if error.code == Code::Conflict && matches!(order, Order::Define(_)) => {}
+            Err(error) => self.oracle.stuck(format!("{order:?} failed: {error}")),
+        }
+    }
+
+    pub fn carried_out(&mut self, order: &Order) {
+        match order {
+            Order::Define(_) => self.events.note(Event::Redefined),
+            Order::Restripe(_) => self.events.note(Event::Restriped),
+            Order::Advance(past) => {
+                self.events.note(Event::Advanced);
+                self.oracle.advanced_past = self.oracle.advanced_past.max(Some(past.0));
+            }
+            Order::Fence { .. } => {}
+        }
+    }
+
+    pub fn back_up(&mut self) {
+        let stripes = self.stripes.iter_mut().map(|stripe| stripe.disk().rows.clone()).collect();
+        let operator = &mut self.operator;
+        operator.backups.push(Backup { stripes, since_ms: self.now_ms, orders_before: operator.orders.len() });
+    }
+
+    /// Pause, restore, repeat the later changes, fence or advance, resume.
+    pub fn restore(&mut self) {
+        let restores = self.events[Event::RestoredAndFenced] + self.events[Event::RestoredAndAdvanced];
+        let backup = self.rng.choice(&self.operator.backups).filter(|_| restores < MOST_RESTORES);
+        let Some(Backup { stripes, since_ms, orders_before }) = backup.cloned() else { return };
+        self.stop_worker();
+        self.mend_stripes();
+
+        let alone = (self.is_sequence() && one_in(&mut self.rng, 3)).then(|| self.any_stripe());
+        trace!(self, "the backup of {since_ms} is restored (to one stripe alone: {alone:?})");
+        for (index, rows) in stripes.into_iter().enumerate() {
+            if alone.is_none_or(|alone| alone == index) {
+                self.stripes[index].boot(rows);
+            }
+        }
+        if alone.is_some() {
+            self.events.note(Event::RestoredInPart);
+        }
+        if self.bug == Some(Bug::RestoreWithoutFence) {
+            return;
+        }
+
+        let later_orders = self.operator.orders[orders_before..].to_vec();
+        later_orders.into_iter().for_each(|order| self.insist(order));
+        match &self.definition {
+            Definition::Sequence(source) if source.max_per_day.is_none() || one_in(&mut self.rng, 4) => {
+                self.events.note(Event::RestoredAndAdvanced);
+                self.insist(Order::Advance(Decimal(self.oracle.highest)));
+            }
+            _ => {
+                self.events.note(Event::RestoredAndFenced);
+                self.insist(Order::Fence { since_ms });
+            }
+        }
+    }
+}

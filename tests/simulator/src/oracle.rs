@@ -1,0 +1,199 @@
+//! The rules that every run is held to. Nothing here is taken from the ledger's or the holder's own reckoning.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+
+use mintid::ledger::Definition;
+use mintid::{HORIZON_MS, Lease, LeaseRequest, Window};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// No ID is issued twice.
+    Unique,
+    /// No two leases overlap, nor do two slices.
+    Disjoint,
+    /// An ID lies in a lease that its holder received.
+    Contained,
+    /// A holder's IDs rise, and so do a stripe's leases.
+    Rising,
+    /// A lease keeps to its request, its source's definition, the horizon and every advance.
+    Bounded,
+    /// No holder reports `rewound` while the runbook is followed.
+    NoFalseAlarm,
+    /// Once the faults end, every client mints.
+    Progress,
+    NoPanic,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    pub rule: Rule,
+    pub detail: String,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "It broke the rule {:?}: {}", self.rule, self.detail)
+    }
+}
+
+/// A part of the ID space.
+#[derive(Default)]
+struct Space {
+    windows: Vec<Window>,
+    numbers: HashSet<u64>,
+}
+
+impl Space {
+    /// Adds a lease, and says whether all of it is new.
+    fn claim(&mut self, lease: &Lease) -> bool {
+        match *lease {
+            Lease::Snowflake { window: new, .. } => {
+                let overlaps =
+                    |old: &Window| old.worker == new.worker && old.from_ms < new.until_ms && new.from_ms < old.until_ms;
+                let is_free = !self.windows.iter().any(overlaps);
+                self.windows.push(new);
+                is_free
+            }
+            Lease::Sequence(segment) => segment.run.filter(|number| !self.numbers.insert(*number)).count() == 0,
+        }
+    }
+}
+
+/// What one life of a client has received and minted.
+#[derive(Default)]
+pub struct Account {
+    leases: Vec<Lease>,
+    last_by_stripe: BTreeMap<u32, u64>,
+    pub last_id: Option<u64>,
+}
+
+impl Account {
+    /// Notes a lease, and says whether it is the first time.
+    pub fn receive(&mut self, lease: &Lease) -> bool {
+        let is_new = !self.leases.contains(lease);
+        self.leases.extend(is_new.then(|| lease.clone()));
+        is_new
+    }
+
+    /// Whether no segment received lies above this one.
+    pub fn is_latest(&self, lease: &Lease) -> bool {
+        let first = |lease: &Lease| if let Lease::Sequence(segment) = lease { segment.run.first } else { 0 };
+        self.leases.iter().all(|other| first(other) <= first(lease))
+    }
+
+    pub fn forget_order(&mut self) {
+        self.last_by_stripe.clear();
+    }
+
+    /// The stripe of the lease that holds `id`.
+    fn stripe_of(&self, id: u64) -> Option<u32> {
+        self.leases.iter().rev().find_map(|lease| match lease {
+            Lease::Snowflake { layout, window, .. } => {
+                let is_in_time = (window.from_ms..window.until_ms).contains(&layout.time_ms(id));
+                (is_in_time && layout.worker(id) == window.worker).then_some(0)
+            }
+            Lease::Sequence(segment) => segment.run.holds(id).then_some(segment.stripe),
+        })
+    }
+}
+
+pub struct Oracle {
+    pub definition: Definition,
+    /// The highest number granted, as the coordinators' logs tell it.
+    pub highest: u64,
+    pub advanced_past: Option<u64>,
+    pub violations: Vec<Violation>,
+    ids: HashSet<u64>,
+    leased: Space,
+    sliced: Space,
+    highest_by_stripe: BTreeMap<u32, u64>,
+    holder_by_worker: BTreeMap<u32, u32>,
+}
+
+impl Oracle {
+    pub fn new(definition: Definition) -> Self {
+        let (highest, advanced_past, violations, ids, leased, sliced, highest_by_stripe, holder_by_worker) =
+            Default::default();
+        Self {
+            definition,
+            highest,
+            advanced_past,
+            violations,
+            ids,
+            leased,
+            sliced,
+            highest_by_stripe,
+            holder_by_worker,
+        }
+    }
+
+    /// The run goes on after a violation, so that an overlap can be seen to end in a duplicate.
+    pub fn require(&mut self, holds: bool, rule: Rule, detail: impl FnOnce() -> String) {
+        if !holds && self.violations.iter().all(|violation| violation.rule != rule) {
+            self.violations.push(Violation { rule, detail: detail() });
+        }
+    }
+
+    pub fn stuck(&mut self, detail: String) {
+        self.require(false, Rule::Progress, || detail);
+    }
+
+    pub fn granted(&mut self, request: &LeaseRequest, lease: &Lease, clock_ms: u64) {
+        let is_free = self.leased.claim(lease);
+        self.require(is_free, Rule::Disjoint, || format!("{lease:?} overlaps an earlier lease"));
+        let is_bounded = self.is_bounded(request, lease, clock_ms);
+        self.require(is_bounded, Rule::Bounded, || format!("{lease:?} answered {request:?}"));
+        if let Lease::Sequence(segment) = lease {
+            let before = self.highest_by_stripe.insert(segment.stripe, segment.run.highest());
+            self.require(before < Some(segment.run.first), Rule::Rising, || format!("{lease:?} follows {before:?}"));
+            self.highest = self.highest.max(segment.run.highest());
+        }
+    }
+
+    fn is_bounded(&self, request: &LeaseRequest, lease: &Lease, clock_ms: u64) -> bool {
+        match (&self.definition, lease) {
+            (Definition::Snowflake(source), Lease::Snowflake { window, .. }) => {
+                let (first, last) = source.workers.expect("a scenario names its workers");
+                let first_offline = last + 1 - source.offline.map_or(0, |offline| offline.workers);
+                let (workers, horizon_ms) = match source.offline.filter(|_| request.offline) {
+                    Some(offline) => (first_offline..last + 1, offline.max_ms),
+                    None => (first..first_offline, HORIZON_MS),
+                };
+                workers.contains(&window.worker)
+                    && request.after <= Some(window.from_ms)
+                    && window.from_ms < window.until_ms
+                    && window.until_ms <= source.layout.end_ms().min(clock_ms + horizon_ms)
+            }
+            (Definition::Sequence(source), Lease::Sequence(segment)) => {
+                let (run, step) = (segment.run, u64::from(source.step));
+                run.first.checked_sub(source.start.0).is_some_and(|offset| offset % step == 0 && run.step % step == 0)
+                    && (1..=request.count.unwrap_or(0).into()).contains(&run.count)
+                    && self.advanced_past < Some(run.first)
+                    && run.highest() <= source.max.0
+            }
+            _ => false,
+        }
+    }
+
+    pub fn sliced(&mut self, slice: &Lease) {
+        let is_free = self.sliced.claim(slice);
+        self.require(is_free, Rule::Disjoint, || format!("{slice:?} overlaps an earlier slice"));
+    }
+
+    pub fn minted(&mut self, account: &mut Account, id: u64) {
+        let is_new = self.ids.insert(id);
+        self.require(is_new, Rule::Unique, || format!("{id} was issued twice"));
+        let stripe = account.stripe_of(id);
+        self.require(stripe.is_some(), Rule::Contained, || format!("{id} is in no lease of its holder's"));
+        let before = account.last_by_stripe.insert(stripe.unwrap_or(0), id);
+        self.require(before < Some(id), Rule::Rising, || format!("{id} follows {before:?}"));
+        account.last_id = Some(id);
+    }
+
+    /// Whether the lease's worker ID was last with another holder.
+    pub fn changes_hands(&mut self, lease: &Lease, holder: u32) -> bool {
+        let Lease::Snowflake { window, .. } = lease else { return false };
+        self.holder_by_worker.insert(window.worker, holder).is_some_and(|before| before != holder)
+    }
+}

@@ -1,0 +1,73 @@
+//! What a seed chooses before its first step.
+
+use fastrand::Rng;
+use mintid::ledger::{Definition, NumberQuota, Offline, Order, Sequence, Snowflake};
+use mintid::{Decimal, LayoutSpec, MAX_ID};
+
+pub const MINUTE_MS: u64 = 60_000;
+pub const DAY_MS: u64 = 86_400_000;
+/// A minute before a UTC midnight, so that most runs cross one.
+pub const START_MS: u64 = 20_813 * DAY_MS - MINUTE_MS;
+pub const MOST_STRIPES: u32 = 5;
+
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+pub fn one_in(rng: &mut Rng, chances: u32) -> bool {
+    rng.u32(..chances) == 0
+}
+
+/// From a millisecond to seven weeks, with every order of magnitude as likely.
+pub fn any_span_ms(rng: &mut Rng) -> u64 {
+    let bits = rng.u32(1..=32);
+    rng.u64(1..1 << bits)
+}
+
+pub fn definition(rng: &mut Rng) -> Definition {
+    if rng.bool() { Definition::Snowflake(snowflake(rng)) } else { Definition::Sequence(sequence(rng)) }
+}
+
+/// Four workers and four IDs a tick, so that both run out all the time.
+fn snowflake(rng: &mut Rng) -> Snowflake {
+    let tick_ms = pick(rng, &[1, 1, 10, 100, 1_000, 10_000]);
+    let ends_soon = one_in(rng, 8);
+    let (time_bits, epoch_ms) = match ends_soon {
+        true => (20, START_MS + rng.u64(1_000..5 * MINUTE_MS) - (tick_ms << 20)),
+        false => (46, START_MS - any_span_ms(rng)),
+    };
+    let below_time: [&[(&str, u32)]; 3] = [
+        &[("worker", 2), ("sequence", 2)],
+        &[("sequence", 2), ("machine", 2)],
+        &[("site", 1), ("sequence", 2), ("worker", 1)],
+    ];
+    let fields = [&[("time", time_bits)][..], pick(rng, &below_time)].concat();
+    let fields = fields.into_iter().map(|(name, bits)| (name.to_owned(), bits)).collect();
+    let offline = Offline { workers: rng.u32(1..=2), max_ms: pick(rng, &[MINUTE_MS, 60 * MINUTE_MS, 30 * DAY_MS]) };
+    let mut source = Snowflake {
+        layout: LayoutSpec { epoch_ms, tick_ms, fields }.try_into().expect("a valid layout"),
+        workers: Some(pick(rng, &[(0, 3), (0, 3), (1, 3), (0, 2)])),
+        offline: rng.bool().then_some(offline),
+        ..Snowflake::default()
+    };
+    (source.quota.workers, source.quota.offline_workers) = (Some(rng.u32(1..=3)), Some(rng.u32(1..=2)));
+    source
+}
+
+fn sequence(rng: &mut Rng) -> Sequence {
+    let (start, step) = (pick(rng, &[0, 1, 1_000, MAX_ID - 20_000]), pick(rng, &[1, 1, 3, 10]));
+    Sequence {
+        order: if one_in(rng, 5) { Order::Strict } else { Order::Cached },
+        start: Decimal(start),
+        step,
+        max: Decimal(if one_in(rng, 3) { start + rng.u64(50..2_000) * u64::from(step) } else { MAX_ID }),
+        stripes: rng.u32(1..=MOST_STRIPES),
+        max_per_day: rng.bool().then(|| daily_cap(rng)),
+        public: false,
+        quota: NumberQuota { numbers: Some(Decimal(rng.u64(20..2_000))), period_ms: pick(rng, &[1_000, DAY_MS]) },
+    }
+}
+
+pub fn daily_cap(rng: &mut Rng) -> Decimal {
+    Decimal(pick(rng, &[50, 300, 1_000, 20_000]))
+}

@@ -1,0 +1,169 @@
+//! Everything in one run, and the choice of each step.
+
+use fastrand::Rng;
+use mintid::holder::Stall;
+use mintid::ledger::Definition;
+
+use crate::bugs::Reports;
+use crate::clients::Client;
+use crate::coordinator::Stripe;
+use crate::devices::Profile;
+use crate::network::{Message, Request};
+use crate::operator::{Operator, Order};
+use crate::oracle::Oracle;
+use crate::scenario::{self, MOST_STRIPES, START_MS, any_span_ms, one_in, pick};
+use crate::{Bug, Event, Events, Options, Outcome};
+
+macro_rules! trace {
+    ($world:expr, $($message:tt)*) => {
+        if $world.is_traced {
+            println!("{} {}", $world.now_ms, format_args!($($message)*));
+        }
+    };
+}
+pub(crate) use trace;
+
+/// Something that can happen, and its weight.
+type Step = (fn(&mut World), u32);
+
+const WORK: [Step; 7] = [
+    (|world| world.on_client(World::call), 60),
+    (|world| world.on_client(World::renew_if_due), 6),
+    (|world| world.on_device(World::top_up_if_due), 4),
+    (World::deliver_some, 70),
+    (World::deliver_all, 6),
+    (World::release_straggler, 8),
+    (World::pass_time, 24),
+];
+
+/// Each seed leaves about half of these out, because a fault that is always there hides others.
+const FAULTS: [Step; 15] = [
+    (World::lose_message, 4),
+    (World::delay_message, 4),
+    (World::repeat_message, 4),
+    (World::light_fuse, 3),
+    (World::crash_worker, 2),
+    (|world| world.on_client(World::crash_client), 3),
+    (|world| world.on_client(World::pause_client), 1),
+    (|world| world.on_client(World::disturb_client_clock), 3),
+    (World::disturb_stripe_clock, 1),
+    (|world| world.on_device(|world, index| world.devices[index].will_abort = true), 2),
+    (|world| world.on_device(World::wipe_device), 1),
+    (|world| world.now_ms += any_span_ms(&mut world.rng), 1),
+    (World::give_order, 2),
+    (World::give_order, 2),
+    (|world| if one_in(&mut world.rng, 3) { world.restore() } else { world.back_up() }, 1),
+];
+
+pub struct World {
+    pub rng: Rng,
+    /// The true time, which nobody in the world can read.
+    pub now_ms: u64,
+    /// As the operator last meant it.
+    pub definition: Definition,
+    pub stripes: Vec<Stripe>,
+    pub requests: Vec<Request>,
+    pub clients: Vec<Client>,
+    pub devices: Vec<Profile>,
+    pub operator: Operator,
+    pub messages: Vec<Message>,
+    /// Messages that are held back for long.
+    pub stragglers: Vec<Message>,
+    /// Whether something on the way now and then answers a client with its latest reply again.
+    pub replays: bool,
+    pub oracle: Oracle,
+    pub events: Events,
+    pub bug: Option<Bug>,
+    pub reports: Reports,
+    pub is_healed: bool,
+    pub is_traced: bool,
+    lives: u32,
+}
+
+impl World {
+    pub fn new(seed: u64, options: Options) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let definition = scenario::definition(&mut rng);
+        let stripes = if matches!(definition, Definition::Sequence(_)) { MOST_STRIPES } else { 1 };
+        Self {
+            now_ms: START_MS,
+            stripes: (0..stripes).map(|_| Stripe::new()).collect(),
+            requests: Vec::new(),
+            clients: Vec::new(),
+            devices: Vec::new(),
+            operator: Operator::default(),
+            messages: Vec::new(),
+            stragglers: Vec::new(),
+            replays: one_in(&mut rng, 4),
+            oracle: Oracle::new(definition.clone()),
+            events: Events::default(),
+            bug: options.bug,
+            reports: Reports::default(),
+            is_healed: false,
+            is_traced: options.trace,
+            lives: 0,
+            definition,
+            rng,
+        }
+    }
+
+    pub fn run(mut self) -> Outcome {
+        self.insist(Order::Define(self.definition.clone()));
+        self.events = Events::default();
+        self.events.note(Event::Seed);
+        (0..self.rng.u8(..=2)).for_each(|_| self.add_device());
+        (0..self.rng.u8(2..=7)).for_each(|_| self.add_client());
+
+        let faults = FAULTS.map(|(step, weight)| (step, weight * pick(&mut self.rng, &[0, 0, 1, 3])));
+        let weighted = WORK.iter().chain(&faults).flat_map(|(step, weight)| (0..*weight).map(move |_| *step));
+        let steps: Vec<_> = weighted.collect();
+        for _ in 0..self.rng.u32(100..1_000) {
+            self.events.note(Event::Step);
+            pick(&mut self.rng, &steps)(&mut self);
+        }
+        self.heal();
+        Outcome { events: self.events, violations: self.oracle.violations }
+    }
+
+    pub fn is_sequence(&self) -> bool {
+        matches!(self.definition, Definition::Sequence(_))
+    }
+
+    /// A number that no other life of a client or a device has.
+    pub fn new_life(&mut self) -> u32 {
+        self.lives += 1;
+        self.lives
+    }
+
+    fn on_client(&mut self, act: fn(&mut Self, usize)) {
+        let index = self.rng.usize(..self.clients.len());
+        if self.is_awake(index) {
+            act(self, index);
+        }
+    }
+
+    fn on_device(&mut self, act: fn(&mut Self, usize)) {
+        if let Some(index) = self.rng.choice(0..self.devices.len()) {
+            act(self, index);
+        }
+    }
+
+    fn call(&mut self, index: usize) {
+        let wanted = if self.rng.bool() { 1 } else { self.rng.u64(2..=if self.is_sequence() { 10 } else { 40 }) };
+        if let Some(Stall::Wait(wait_ms @ ..10_000)) = self.mint(index, wanted)
+            && one_in(&mut self.rng, 3)
+        {
+            self.wait(index, wait_ms);
+        }
+    }
+
+    fn crash_client(&mut self, index: usize) {
+        self.events.note(Event::HolderCrash);
+        self.restart_client(index);
+    }
+
+    fn pass_time(&mut self) {
+        let most_ms = pick(&mut self.rng, &[2, 20, 200, 200, 2_000, 2_000, 20_000]);
+        self.now_ms += self.rng.u64(1..=most_ms);
+    }
+}

@@ -1,0 +1,66 @@
+use mintid_simulator::{Bug, Event, Options, Rule, simulate, simulate_all};
+
+const SEEDS: u64 = 10_000;
+
+#[test]
+fn ten_thousand_seeds_break_no_rule_and_meet_every_fault() {
+    let events = simulate_all(0..SEEDS).unwrap_or_else(|failure| panic!("{failure}"));
+    for (event, text) in Event::ALL {
+        assert!(events[*event] >= SEEDS / 20, "too few {text}:\n{events}");
+    }
+    assert!(events[Event::Id] >= 200 * SEEDS, "too few IDs:\n{events}");
+}
+
+#[test]
+fn a_seed_replays_exactly() {
+    for seed in 0..100 {
+        let options = Options { bug: Some(Bug::ReplyBeforeWrite), trace: false };
+        assert_eq!(simulate(seed, options), simulate(seed, options));
+    }
+}
+
+/// Passes only on an ID that was issued twice, in a seed that is sound without the bug.
+fn assert_caught(bug: Bug) {
+    let has_duplicate = |seed: &u64| {
+        let outcome = simulate(*seed, Options { bug: Some(bug), trace: false });
+        outcome.violations.iter().any(|violation| violation.rule == Rule::Unique)
+    };
+    let seed = (0..SEEDS).find(has_duplicate).expect("no seed found a duplicate");
+    assert_eq!(simulate(seed, Options::default()).violations, []);
+    println!("{bug:?} gave a duplicate in seed {seed}");
+}
+
+#[test]
+fn catches_reporting_time_after_use() {
+    assert_caught(Bug::ReportAfterUse);
+}
+
+#[test]
+fn catches_replying_before_the_write() {
+    assert_caught(Bug::ReplyBeforeWrite);
+}
+
+#[test]
+fn catches_an_inclusive_window_end() {
+    assert_caught(Bug::InclusiveEnd);
+}
+
+#[test]
+fn catches_installing_a_repeated_reply_twice() {
+    assert_caught(Bug::InstallTwice);
+}
+
+#[test]
+fn catches_new_stripes_that_share_a_start() {
+    assert_caught(Bug::SharedStart);
+}
+
+#[test]
+fn catches_minting_from_a_slice_before_its_commit() {
+    assert_caught(Bug::MintBeforeCommit);
+}
+
+#[test]
+fn catches_a_restore_without_a_fence() {
+    assert_caught(Bug::RestoreWithoutFence);
+}
