@@ -1,16 +1,24 @@
-// Usage: npm run bench [-- SUITE…]
+// Usage: npm run bench [-- [--record] [SUITE…]]
 import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { coordinator } from './coordinator.ts';
 import { footprint } from './footprint.ts';
 import { chromium, formats } from './formats.ts';
+import { http } from './http.ts';
+import { leases } from './leases.ts';
+import { recordChart, recordTable } from './record.ts';
 import { type Suite, table } from './report.ts';
 import { rust } from './rust.ts';
 
-const SUITES: Record<string, Suite> = { formats, chromium, footprint, rust };
+const SUITES: Record<string, Suite> = { formats, chromium, footprint, leases, http, coordinator, rust };
 
-const asked = process.argv.slice(2);
+const { values, positionals: asked } = parseArgs({ options: { record: { type: 'boolean' } }, allowPositionals: true });
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0]?.model}`);
 for (const name of asked.length > 0 ? asked : Object.keys(SUITES)) {
   const suite = SUITES[name];
   if (!suite) throw new Error(`There is no suite named ${name}; there are: ${Object.keys(SUITES).join(', ')}`);
-  console.log(`\n### ${suite.title}\n\n${table(await suite.measure())}`);
+  const rows = await suite.measure();
+  console.log(`\n### ${suite.title}\n\n${table(rows)}`);
+  if (values.record) recordTable(name, rows);
+  if (values.record && suite === formats) recordChart(rows);
 }

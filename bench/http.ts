@@ -1,0 +1,75 @@
+import { buildWorker } from '../scripts/build-worker.ts';
+import { postgresRate, redisRate } from './databases.ts';
+import { applyLoad, type Load } from './load.ts';
+import { figure, median, type Row, type Suite, versus } from './report.ts';
+import { BenchServer } from './server.ts';
+
+const ROUNDS = 5;
+const ROUND_MS = 2_000;
+
+const perSecond = (rate: number) => `${figure(rate)}/s`;
+
+function compare(what: string, ours: number, peerName: string, peer: number, target?: number): Row {
+  return { what, ours: perSecond(ours), peer: `${peerName}: ${perSecond(peer)}`, ...versus(ours / peer, target) };
+}
+
+/** Median rates. The rounds are interleaved, so that a busy moment hits every side, and the first only warms up. */
+async function rates<Name extends string>(loads: Record<Name, Load>): Promise<Record<Name, number>> {
+  const samples = Object.entries<Load>(loads).map(([name, load]) => ({ name, load, rates: [] as number[] }));
+  for (let round = 0; round <= ROUNDS; round++) {
+    for (const { load, rates } of samples) rates.push((await applyLoad(load, ROUND_MS)).perSecond);
+  }
+  return Object.fromEntries(samples.map(({ name, rates }) => [name, median(rates.slice(1))])) as Record<Name, number>;
+}
+
+async function beside(ours: number, name: string, measure: () => Promise<number>): Promise<Row> {
+  const what = 'Strict sequence';
+  try {
+    return compare(what, ours, name, await measure());
+  } catch (error) {
+    return { what, ours: perSecond(ours), peer: `${name}: not measured (${(error as Error).message})` };
+  }
+}
+
+export const http: Suite = {
+  title: 'One ID a request, over HTTP',
+  async measure() {
+    await buildWorker('bench/baseline');
+    await using baseline = await BenchServer.start('bench/baseline/build');
+    await using server = await BenchServer.start();
+    const minting = async (name: string, definition: object): Promise<Load> => {
+      return {
+        port: server.port,
+        method: 'POST',
+        path: `${await server.define(name, definition)}/ids`,
+        token: server.token,
+      };
+    };
+    const snowflake = await minting('snowflake', { kind: 'snowflake' });
+    let requests = 0;
+    const { calls } = await server.costOf(async () => ({ requests } = await applyLoad(snowflake, 10_000)));
+    const rate = await rates({
+      empty: { ...snowflake, port: baseline.port },
+      snowflake,
+      scoped: { ...snowflake, token: await server.scopedToken() },
+      cached: await minting('cached', { kind: 'sequence' }),
+      strict: await minting('strict', { kind: 'sequence', order: 'strict' }),
+      increment: { ...snowflake, port: baseline.port, method: 'PUT' },
+    });
+    const callsPerThousand = (1000 * calls) / requests;
+    return [
+      compare('Snowflake, admin token', rate.snowflake, 'empty Rust Worker', rate.empty, 0.7),
+      {
+        what: 'Its coordinator calls in 1,000 requests, from a cold start',
+        ours: figure(callsPerThousand),
+        target: 'under 1',
+        met: callsPerThousand < 1,
+      },
+      compare('Snowflake, scoped token', rate.scoped, 'admin token', rate.snowflake, 0.9),
+      compare('Cached sequence', rate.cached, 'strict sequence', rate.strict, 3),
+      compare('Strict sequence', rate.strict, 'bare Durable Object increment', rate.increment, 0.7),
+      await beside(rate.strict, 'Postgres `nextval`', postgresRate),
+      await beside(rate.strict, 'Redis `INCR`', redisRate),
+    ];
+  },
+};

@@ -1,0 +1,72 @@
+// A Worker on workerd for the length of a measurement.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { newSecrets } from '../pkg/src/serve/secrets.ts';
+import { startWorkerd } from '../pkg/src/serve/workerd.ts';
+
+export interface Costs {
+  calls: number;
+  rows: number;
+}
+
+export class BenchServer implements AsyncDisposable {
+  readonly port: number;
+  readonly url: string;
+  readonly token: string;
+  readonly #stop: () => Promise<void>;
+
+  private constructor(port: number, token: string, stop: () => Promise<void>) {
+    this.port = port;
+    this.url = `http://127.0.0.1:${port}`;
+    this.token = token;
+    this.#stop = stop;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#stop();
+  }
+
+  static async start(folder = 'pkg/dist/worker'): Promise<BenchServer> {
+    const [data, variables] = [mkdtempSync(join(tmpdir(), 'mintid-bench-')), newSecrets()];
+    const modules = Object.fromEntries(['index.js', 'index_bg.wasm'].map((name) => [name, join(folder, name)]));
+    const workerd = await startWorkerd({ host: '127.0.0.1', port: 0, data, modules, variables, output: 'ignore' });
+    return new BenchServer(workerd.port, variables.MINTID_ADMIN_TOKEN, async () => {
+      workerd.stop();
+      await workerd.exited;
+      rmSync(data, { recursive: true });
+    });
+  }
+
+  async send(method: string, path: string, body?: unknown, token = this.token): Promise<string> {
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await fetch(this.url + path, { method, headers, body: JSON.stringify(body) });
+    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
+    return response.text();
+  }
+
+  /** Defines a source and returns its path. */
+  async define(name: string, definition: object): Promise<string> {
+    await this.send('PUT', `/v1/sources/${name}`, definition);
+    return `/v1/sources/${name}`;
+  }
+
+  async scopedToken(): Promise<string> {
+    const request = { subject: 'bench', sources: ['*'], scopes: ['mint', 'lease'], ttlMs: 3_600_000 };
+    return JSON.parse(await this.send('POST', '/v1/tokens', request)).token;
+  }
+
+  async #costs(): Promise<Costs> {
+    const text = await this.send('GET', '/metrics');
+    const read = (name: string) => Number(new RegExp(`^mintid_isolate_${name}_total (.*)`, 'm').exec(text)?.[1]);
+    return { calls: read('coordinator_calls'), rows: read('rows_written') };
+  }
+
+  /** What `work` makes the Worker ask of its Durable Objects, less what reading the metrics does. */
+  async costOf(work: () => Promise<unknown>): Promise<Costs> {
+    const [first, before] = [await this.#costs(), await this.#costs()];
+    await work();
+    const after = await this.#costs();
+    return { calls: after.calls - before.calls - (before.calls - first.calls), rows: after.rows - before.rows };
+  }
+}
