@@ -1,4 +1,4 @@
-import { connect, type Ids, inspect, MintError } from 'mintid';
+import { type Client, connect, inspect, MintError } from 'mintid';
 
 interface Env {
   MINTID: { fetch: typeof fetch };
@@ -8,15 +8,16 @@ interface Env {
 /** How long after an impression a click still counts. */
 const ATTRIBUTION_MS = 30 * 60_000;
 
-// Every request of an isolate shares the generator. Keep it, and not its promise, which belongs to one request.
-let impressions: Ids | undefined;
+// Every request of an isolate shares the client, and so its leases.
+let client: Client | undefined;
 
 async function serveAd(url: URL, env: Env): Promise<Response> {
-  impressions ??= await connect({
+  client ??= connect({
     url: 'https://mintid',
     token: env.MINTID_TOKEN,
     fetch: (url, init) => env.MINTID.fetch(url, init),
-  }).open('impressions');
+  });
+  const impressions = await client.open('impressions');
   const impression = String(await impressions.next());
   const click = new URL(`/click?impression=${impression}`, url);
   return Response.json({ impression, click }, { headers: { 'cache-control': 'no-store' } });

@@ -38,6 +38,9 @@ test('it passes wrangler deploy --dry-run', async () => {
   await project.run(rootTool('wrangler'), ['deploy', '--dry-run']);
 });
 
+/** After this long, the next call needs a lease. */
+const FIRST_WINDOWS_MS = 3_500;
+
 const KINDS = {
   snowflake: { kind: 'snowflake' },
   cached: { kind: 'sequence' },
@@ -67,8 +70,7 @@ for (const [kind, definition] of Object.entries(KINDS)) {
       const source = `${kind}-${ending}`;
       await server.define(source, definition);
       await take(source, 0);
-      // Until the first window is over, so that the next call needs a lease.
-      if (kind === 'snowflake') await sleep(2_500);
+      if (kind === 'snowflake') await sleep(FIRST_WINDOWS_MS);
       await get(ending, { source, count: 5_000 });
       const lists = await Promise.all([1, 5_000, 1, 5_000].map((count) => take(source, count)));
       assert.equal(assertUnique(lists), 10_002);
@@ -76,6 +78,36 @@ for (const [kind, definition] of Object.entries(KINDS)) {
     });
   }
 }
+
+/** Sends requests at once, under the default quota, and gives the number of leases that they asked for. */
+async function burst(source, requests, count, keep = 'generator') {
+  const before = await get('counts');
+  const lists = await get('burst', { source, requests, count, keep });
+  assert.equal(assertUnique(lists.map((ids) => ids.map(BigInt))), requests * count);
+  return (await get('counts')).sent - before.sent;
+}
+
+for (const keep of ['generator', 'client']) {
+  test(`a burst shares leases, in a Worker that keeps the ${keep}`, async () => {
+    const source = `burst-${keep}`;
+    await server.define(source, KINDS.snowflake);
+    assert.ok((await burst(source, 200, 1, keep)) < 16, 'in a new isolate');
+    await sleep(FIRST_WINDOWS_MS);
+    assert.ok((await burst(source, 200, 1, keep)) < 16, 'after a lull');
+  });
+}
+
+test('a burst of batches is served within the quota', async () => {
+  await server.define('batches', KINDS.cached);
+  await burst('batches', 100, 5_000);
+});
+
+test('an open that dies with its request holds up no other', async () => {
+  await server.define('opening', KINDS.cached);
+  await get('cancel', { source: 'opening', count: 1 });
+  const [id] = await take('opening', 1);
+  assert.ok(id > 1n, 'the lost lease is a gap');
+});
 
 test('a renewal ahead of need outlives the request that started it', async () => {
   await server.define('ahead', KINDS.cached);

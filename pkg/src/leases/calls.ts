@@ -2,6 +2,8 @@ import { requestScoped } from 'runtime:host';
 import { MintError } from '../error.ts';
 import type { Timer } from './timers.ts';
 
+const NAP_MS = 10;
+
 /** A failed request, and the pause before a retry if one may help. */
 export interface Setback {
   error: MintError;
@@ -18,6 +20,7 @@ export class Call {
   readonly #endsAt: number;
   readonly #deadline: Timer;
   #nap: Timer | undefined;
+  #napsLeft: number;
   #cause = '';
   end!: (error: MintError) => void;
 
@@ -27,6 +30,7 @@ export class Call {
     });
     this.#ended.catch(() => {});
     this.#endsAt = performance.now() + timeoutMs;
+    this.#napsLeft = Math.floor(timeoutMs / 2 / NAP_MS);
     this.#deadline = setTimeout(() => {
       this.end(new MintError('unavailable', `no ID came within ${timeoutMs} ms${this.#cause}${advice}`));
     }, timeoutMs);
@@ -39,7 +43,21 @@ export class Call {
   /** Throws `refusal` at once if the wait would outlast the call. */
   async sleep(waitMs: number, refusal: () => MintError): Promise<void> {
     if (performance.now() + waitMs > this.#endsAt) throw refusal();
-    await this.wait(
+    await this.#pause(waitMs);
+  }
+
+  /** A call naps through half of its time at most. */
+  get mayNap(): boolean {
+    return this.#napsLeft > 0;
+  }
+
+  nap(): Promise<void> {
+    this.#napsLeft--;
+    return this.#pause(NAP_MS);
+  }
+
+  #pause(waitMs: number): Promise<void> {
+    return this.wait(
       new Promise((resolve) => {
         this.#nap = setTimeout(resolve, waitMs);
       }),

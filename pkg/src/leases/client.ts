@@ -1,3 +1,5 @@
+import { requestScoped } from 'runtime:host';
+import type { Holder } from '../../generated/rules-glue.js';
 import { checkInteger, checkOptions, invalid } from '../arguments.ts';
 import type { MintError } from '../error.ts';
 import { openOffline } from '../offline/open.ts';
@@ -25,19 +27,23 @@ export interface Client {
   open(source: string, options?: OpenOptions): Promise<Ids>;
 }
 
-async function open(server: Server, name: string, options?: OpenOptions): Promise<Ids> {
+async function open(server: Server, holders: Map<string, Holder>, name: string, options?: OpenOptions): Promise<Ids> {
   const { timeoutMs = 10_000, keepWarm = false, offline } = checkOptions(options);
   checkInteger('timeoutMs', timeoutMs, 1, MAX_DELAY_MS);
   if (typeof keepWarm !== 'boolean') throw invalid('keepWarm must be true or false');
   const source = new Source(server, name);
   if (offline !== undefined) return openOffline(source, offline, timeoutMs, keepWarm);
 
-  const ids = new HeldIds(rules().Holder.adaptive(), new Calls(timeoutMs), source, keepWarm);
+  const holder = holders.get(name) ?? rules().Holder.adaptive();
+  // A Worker's requests cannot wait for each other's `open`, so they share what it gets, and take one worker ID.
+  if (requestScoped) holders.set(name, holder);
+  const ids = new HeldIds(holder, new Calls(timeoutMs), source, keepWarm);
   try {
     await HeldIds.ready(ids);
     return ids;
   } catch (error) {
     ids.close();
+    holders.delete(name);
     if ((error as MintError).code !== 'strict_source') throw error;
     return new TicketIds(new Source(server, name), new Calls(timeoutMs));
   }
@@ -46,5 +52,6 @@ async function open(server: Server, name: string, options?: OpenOptions): Promis
 /** A client of a mintid server. It sends nothing until a source is opened. */
 export function connect(options: ConnectOptions): Client {
   const server = new Server(options);
-  return { open: (source: string, options?: OpenOptions) => open(server, source, options) } as Client;
+  const holders = new Map<string, Holder>();
+  return { open: (source: string, options?: OpenOptions) => open(server, holders, source, options) } as Client;
 }

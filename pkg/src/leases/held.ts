@@ -6,6 +6,7 @@ import { rules } from '../rules.ts';
 import { type Call, type Calls, closed, type Setback } from './calls.ts';
 import type { Ids } from './ids.ts';
 import { idleTimer, type Timer } from './timers.ts';
+import { type Renew, renewInTurn, takeTurn } from './turns.ts';
 
 /** Where a holder's leases come from. */
 export interface Supply {
@@ -38,8 +39,10 @@ export class HeldIds implements Ids {
   }
 
   /** Resolves once a first lease is in hand. */
-  static ready(ids: HeldIds): Promise<void> {
-    return ids.#calls.run((call) => call.persist(() => ids.#renew(0)));
+  static async ready(ids: HeldIds): Promise<void> {
+    const isDry = () => ids.#holder.left(Date.now()) === 0;
+    await ids.#calls.run((call) => ids.#refill(call, isDry, () => ids.#renew(0)));
+    ids.#timed = ids.#holder.timed;
   }
 
   nextSync(): bigint {
@@ -76,15 +79,25 @@ export class HeldIds implements Ids {
   }
 
   async #finish(call: Call, ids: BigInt64Array, start: number): Promise<void> {
-    for (let written = this.#fill(ids, start); written < ids.length; written = this.#fill(ids, written)) {
+    let written = start;
+    const lacksIds = () => {
+      written = this.#fill(ids, written);
+      return written < ids.length;
+    };
+    const isDry = () => lacksIds() && this.#holder.waitMs === 0;
+    while (lacksIds()) {
       const { waitMs } = this.#holder;
       if (waitMs === 0) {
-        await call.persist(() => this.#renew(ids.length - written));
+        await this.#refill(call, isDry, () => this.#renew(ids.length - written));
       } else {
         await call.sleep(waitMs, () => new MintError('unavailable', 'the next tick will not come in time', waitMs));
         this.#holder.waited(Date.now(), waitMs);
       }
     }
+  }
+
+  #refill(call: Call, isDry: () => boolean, renew: Renew): Promise<void> {
+    return requestScoped ? renewInTurn(call, this.#holder, isDry, renew) : call.persist(renew);
   }
 
   #used(): void {
@@ -109,7 +122,7 @@ export class HeldIds implements Ids {
 
   /** Joins the request in flight. Where promises die with their request, it sends its own. */
   #renew(wanted: number): Promise<Setback | undefined> {
-    if (requestScoped) return this.#request(wanted);
+    if (requestScoped) return takeTurn(this.#holder, () => this.#request(wanted));
     this.#renewal ??= this.#request(wanted).finally(() => {
       this.#renewal = undefined;
       if (this.#keepWarm) this.#warmIn(0);

@@ -24,9 +24,11 @@ const client = connect({
 
 const generators = {};
 
-async function take({ source, count }) {
-  generators[source] ??= await client.open(source, { timeoutMs: 60_000 });
-  const ids = count === '1' ? [await generators[source].next()] : await generators[source].take(Number(count));
+async function take({ source, count, keep = 'generator' }) {
+  const generator = generators[source] ?? (await client.open(source, { timeoutMs: 60_000 }));
+  if (keep === 'generator') generators[source] = generator;
+  const ids = count === '1' ? [await generator.next()] : await generator.take(Number(count));
+  if (keep === 'client') generator.close();
   return Array.from(ids, String);
 }
 
@@ -44,6 +46,11 @@ const ROUTES = {
   take,
   abandoned,
   counts: () => counts,
+  /** Makes many requests at once, which wrangler's proxy would spread out. */
+  burst({ requests, ...query }) {
+    const send = async () => (await env.SELF.fetch(`https://app/take?${new URLSearchParams(query)}`)).json();
+    return Promise.all(Array.from({ length: Number(requests) }, send));
+  },
   /** Answers while its call is waiting for a lease. */
   finish: (query) => untilStalled(() => abandoned(query)),
   /** Makes a request, and cancels it while it is waiting for a lease. */
