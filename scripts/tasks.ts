@@ -60,6 +60,10 @@ const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
     await build();
     run('node', ['bench/main.ts', ...suites]);
   },
+  async faults(args) {
+    await build();
+    run('node', ['tests/faults/long.js', ...args]);
+  },
   simulate(args) {
     run('cargo', ['run', ...SIMULATOR, '--', ...args]);
   },
