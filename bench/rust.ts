@@ -44,7 +44,7 @@ export const rust: Suite = {
   title: 'One ID, in Rust',
   async measure() {
     for (const feature of ['', FAST_RNG]) {
-      const where = ['--manifest-path', 'bench/rust/Cargo.toml', '--target-dir', folder(feature)];
+      const where = ['--locked', '--package', 'mintid-bench', '--target-dir', folder(feature)];
       run('cargo', ['build', '-q', '--release', ...where, '--features', feature]);
     }
     const rows: Row[] = [];

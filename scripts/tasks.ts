@@ -26,7 +26,8 @@ function lint(): void {
   run('cargo', ['fmt', '--all', '--check']);
   const clippy = ['clippy', '-q', '--locked', '--workspace', '--all-features'];
   run('cargo', [...clippy, '--all-targets', '--', '-D', 'warnings']);
-  run('cargo', [...clippy, '--target', 'wasm32-unknown-unknown', '--', '-D', 'warnings']);
+  const nativeOnly = ['--exclude', 'consumer', '--exclude', 'mintid-bench'];
+  run('cargo', [...clippy, ...nativeOnly, '--target', 'wasm32-unknown-unknown', '--', '-D', 'warnings']);
   run('cargo', ['fmt', ...FUZZ, '--check']);
   const fuzzClippy = ['clippy', '-q', ...FUZZ, '--no-default-features', '--target-dir', 'target'];
   run('cargo', [...fuzzClippy, '--', '-D', 'warnings']);
@@ -50,7 +51,7 @@ const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
     await build();
     if (files.length === 0) {
       lint();
-      run('cargo', ['test', '-q', '--locked', '--workspace', '--exclude', 'mintid-simulator', '--all-features']);
+      run('cargo', ['test', '-q', '--locked', '--package', 'mintid', '--all-features']);
       run('cargo', ['test', ...SIMULATOR]);
     }
     // One file at a time: many of them start servers and browsers, and some watch the clock.

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { createHmac } from 'node:crypto';
 import { after, test } from 'node:test';
 import { jwtVerify, SignJWT, UnsecuredJWT } from 'jose';
-import { assertProblem } from './support/checks.js';
+import { assertProblem, eventually } from './support/checks.js';
 import { ADMIN_TOKEN, startServer, TOKEN_KEY } from './support/server.js';
 import { startWorker } from './support/worker.js';
 
@@ -172,6 +172,13 @@ test('other algorithms, missing claims, a wrong key and a changed payload are re
     assertProblem(answer, 401, 'unauthorized');
     assert.equal(answer.headers.get('www-authenticate'), 'Bearer');
   }
+});
+
+test('a token that has passed is still refused with another signature, and once it expires', async () => {
+  const token = await sign({ exp: inSeconds(3) });
+  assert.equal((await mint(token)).status, 200);
+  assertProblem(await mint(token.replace(/[^.]*$/, 'A'.repeat(43))), 401, 'unauthorized', /wrong/);
+  await eventually(async () => /expired/.test((await mint(token)).text));
 });
 
 test('a bad request for a token names its cause', async () => {

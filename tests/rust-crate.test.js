@@ -1,7 +1,7 @@
 // The crate as its users get it: from git, and packaged.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { appendFileSync, cpSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -22,7 +22,8 @@ const run = (command, args, cwd, env) =>
 /** A repository of the workspace as it stands, committed or not. */
 async function snapshot() {
   const folder = scratchFolder();
-  for (const path of ['Cargo.toml', 'Cargo.lock', 'LICENSE', '.gitignore', 'src']) {
+  const { stdout } = await run('git', ['ls-files', '--cached', '--others', '--exclude-standard'], ROOT);
+  for (const path of stdout.split('\n').filter((path) => path && existsSync(join(ROOT, path)))) {
     cpSync(join(ROOT, path), join(folder, path), { recursive: true, verbatimSymlinks: true });
   }
   const settings = ['-c', 'user.name=test', '-c', 'user.email=test@localhost', '-c', 'commit.gpgsign=false'];
@@ -36,7 +37,11 @@ const repository = await snapshot();
 test('a native program mints every format, and leased IDs', async (context) => {
   const project = scratchFolder();
   cpSync(join(ROOT, 'tests/native'), project, { recursive: true });
-  appendFileSync(join(project, 'Cargo.toml'), `mintid = { git = "${pathToFileURL(repository)}" }\n`);
+  const manifest = join(project, 'Cargo.toml');
+  writeFileSync(
+    manifest,
+    readFileSync(manifest, 'utf8').replace(/path = ".*"/, `git = "${pathToFileURL(repository)}"`),
+  );
   await run('cargo', ['build', '-q'], project);
 
   const server = await startServer(context);

@@ -72,6 +72,16 @@ struct Header {
 }
 
 impl Claims {
+    /// Checks that the token is valid at `now_ms`.
+    pub fn check_time(&self, now_ms: u64) -> Result<()> {
+        let now = now_ms as f64 / 1000.0;
+        match (self.exp.as_f64(), self.nbf) {
+            (Some(exp), _) if now >= exp => Err(refuse("the token has expired")),
+            (_, Some(nbf)) if now < nbf => Err(refuse("the token is not valid yet")),
+            _ => Ok(()),
+        }
+    }
+
     /// Whether the token covers `scope` on `source`.
     pub fn allows(&self, source: &str, scope: Scope) -> bool {
         self.sources.iter().any(|name| name == source || name == EVERY_SOURCE)
@@ -137,10 +147,5 @@ pub fn verify<'a>(token: &str, keys: impl IntoIterator<Item = &'a str>, now_ms: 
     let claims = decode::<Claims>(payload)
         .filter(|claims| is_subject(&claims.sub))
         .ok_or_else(|| refuse("the token needs the claims sub (1 to 256 bytes), exp, sources and scopes"))?;
-    let now = now_ms as f64 / 1000.0;
-    match (claims.exp.as_f64(), claims.nbf) {
-        (Some(exp), _) if now >= exp => Err(refuse("the token has expired")),
-        (_, Some(nbf)) if now < nbf => Err(refuse("the token is not valid yet")),
-        _ => Ok(claims),
-    }
+    claims.check_time(now_ms).map(|()| claims)
 }

@@ -1,5 +1,9 @@
 //! Who is calling, decided without the coordinator.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use mintid::ledger::Caller;
 use mintid::token::{self, Claims, Scope};
 use mintid::{Code, Error, Result};
@@ -8,10 +12,38 @@ use crate::call::Call;
 use crate::platform::now_ms;
 
 const MIN_ADMIN_TOKEN_BYTES: usize = 16;
+const MAX_VERIFIED_TOKENS: usize = 256;
 
 pub enum Credential {
     Admin,
-    Scoped(Claims),
+    Scoped(Rc<Claims>),
+}
+
+/// Tokens that have passed under `keys`. Checking one again would cost a fifth of a minting request.
+#[derive(Default)]
+struct Verified {
+    keys: [Option<String>; 2],
+    /// Found by the signed part, which is no secret, so that the signature can be compared in constant time.
+    tokens: BTreeMap<String, (String, Rc<Claims>)>,
+}
+
+thread_local! {
+    static VERIFIED: RefCell<Verified> = RefCell::default();
+}
+
+impl Verified {
+    fn claims(&mut self, token: &str, keys: [Option<String>; 2]) -> Result<Rc<Claims>> {
+        if keys != self.keys || self.tokens.len() >= MAX_VERIFIED_TOKENS {
+            *self = Self { keys, tokens: BTreeMap::new() };
+        }
+        let (signed, signature) = token.rsplit_once('.').unwrap_or_default();
+        if let Some((_, claims)) = self.tokens.get(signed).filter(|(known, _)| token::is_secret(known, signature)) {
+            return claims.check_time(now_ms()).map(|()| claims.clone());
+        }
+        let claims = Rc::new(token::verify(token, self.keys.iter().flatten().map(String::as_str), now_ms())?);
+        self.tokens.insert(signed.to_owned(), (signature.to_owned(), claims.clone()));
+        Ok(claims)
+    }
 }
 
 impl Credential {
@@ -35,7 +67,7 @@ impl Credential {
             return Ok(Self::Admin);
         }
         let keys = [call.bindings.token_key().as_string(), call.bindings.secondary_token_key().as_string()];
-        token::verify(token, keys.iter().flatten().map(String::as_str), now_ms()).map(Self::Scoped)
+        VERIFIED.with_borrow_mut(|verified| verified.claims(token, keys)).map(Self::Scoped)
     }
 
     pub fn check(&self, source: &str, scope: Scope) -> Result<()> {
