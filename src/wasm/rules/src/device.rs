@@ -6,7 +6,7 @@ use mintid_boundary::MintError;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use crate::holder::{Failure, Pending, jitter, lease, ms, reserve};
+use crate::requests::{Failure, Pending, jitter, lease, ms, reserve};
 use crate::values::{from_js, to_js};
 
 const DAMAGED: &str = "the stored lease is damaged";

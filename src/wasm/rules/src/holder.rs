@@ -1,109 +1,16 @@
-//! The holder and the ticket client. Times are `Date.now()`, and IDs are `bigint`s.
+//! The holder. Times are `Date.now()`, and IDs are `bigint`s.
 
+use mintid::Run;
 use mintid::holder::{self, Appetite, Reserve, Stall, Stock};
-use mintid::{Code, Decimal, Error, Lease, Run, Segment};
 use mintid_boundary::MintError;
 use wasm_bindgen::prelude::*;
 
-use crate::values::{self, from_js, to_js};
+use crate::requests::{Failure, Pending, jitter, lease, ms, reserve};
+use crate::values::{self, to_js};
+use crate::writer::{Ids, Writer};
 
 /// Stands for "no ID", which costs less to return than `undefined`.
 const NONE: i64 = -1;
-const CHUNK_IDS: usize = 2_048;
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(typescript_type = "BigInt64Array")]
-    pub type Ids;
-    #[wasm_bindgen(method, getter)]
-    fn length(this: &Ids) -> u32;
-    #[wasm_bindgen(method)]
-    fn set(this: &Ids, ids: &[i64], offset: u32);
-
-    /// A `MintError` that the driver has caught.
-    #[wasm_bindgen(typescript_type = "{ code: string; message: string; retryAfterMs?: number }")]
-    pub type Failure;
-    #[wasm_bindgen(method, getter)]
-    fn code(this: &Failure) -> String;
-    #[wasm_bindgen(method, getter)]
-    fn message(this: &Failure) -> String;
-    #[wasm_bindgen(method, getter = retryAfterMs)]
-    fn retry_after_ms(this: &Failure) -> Option<f64>;
-
-    #[wasm_bindgen(js_namespace = Math)]
-    fn random() -> f64;
-}
-
-impl From<&Failure> for Error {
-    fn from(failure: &Failure) -> Self {
-        // A code from a newer server is a refusal, as far as retrying goes.
-        let code = Code::from_name(&failure.code()).unwrap_or(Code::Conflict);
-        Self { code, message: failure.message().into(), retry_after_ms: failure.retry_after_ms().map(ms) }
-    }
-}
-
-/// A clock reading or a span from JavaScript, cut to where no sum of a few of them overflows.
-pub fn ms(value: f64) -> u64 {
-    (value as u64).min(1 << 52)
-}
-
-pub fn jitter() -> u8 {
-    (random() * 256.0) as u8
-}
-
-pub fn lease(reply: JsValue) -> mintid::Result<Lease> {
-    from_js(reply, Code::Unavailable, "the reply is not a lease")
-}
-
-pub fn reserve(is_time: bool, amount: f64) -> mintid::Result<Reserve> {
-    if is_time { Reserve::Ms(amount as u64) } else { Reserve::Count(amount as u64) }.checked()
-}
-
-#[wasm_bindgen(js_name = checkName)]
-pub fn check_name(name: &str) -> Result<(), MintError> {
-    Ok(mintid::check_name(name)?)
-}
-
-/// Copies runs into a JavaScript array, a chunk at a time.
-struct Writer<'a> {
-    out: &'a Ids,
-    written: u32,
-    chunk: Vec<i64>,
-}
-
-impl Writer<'_> {
-    fn push(&mut self, run: Run) {
-        for id in run {
-            self.chunk.push(id as i64);
-            if self.chunk.len() == CHUNK_IDS {
-                self.flush();
-            }
-        }
-    }
-
-    fn flush(&mut self) -> u32 {
-        self.out.set(&self.chunk, self.written);
-        self.written += self.chunk.len() as u32;
-        self.chunk.clear();
-        self.written
-    }
-}
-
-#[wasm_bindgen]
-pub struct Pending(pub(crate) holder::Pending);
-
-#[wasm_bindgen]
-impl Pending {
-    #[wasm_bindgen(getter, unchecked_return_type = "{ count?: number }")]
-    pub fn request(&self) -> Result<JsValue, MintError> {
-        Ok(to_js(&self.0.request)?)
-    }
-
-    #[wasm_bindgen(getter = patienceMs)]
-    pub fn patience_ms(&self) -> u32 {
-        self.0.patience_ms as u32
-    }
-}
 
 #[wasm_bindgen]
 pub struct Holder {
@@ -186,7 +93,7 @@ impl Holder {
 
     /// Fills `out` from `written` on, and returns how far it got. If that is not the end, see `waitMs`.
     pub fn fill(&mut self, out: &Ids, written: u32, now: f64) -> Result<u32, MintError> {
-        let mut writer = Writer { out, written, chunk: Vec::new() };
+        let mut writer = Writer::new(out, written);
         let mut wanted = out.length().saturating_sub(written);
         while wanted > 0
             && let Some(run) = self.mint_run(now, wanted)?
@@ -236,47 +143,5 @@ impl Holder {
 
     pub fn fail(&mut self, failure: &Failure) {
         self.holder.fail(failure.into());
-    }
-}
-
-#[wasm_bindgen]
-#[derive(Default)]
-pub struct Tickets(holder::Tickets);
-
-#[wasm_bindgen]
-impl Tickets {
-    #[wasm_bindgen(constructor)]
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    pub fn request(&mut self, now: f64, wanted: u32) -> Result<Pending, MintError> {
-        Ok(Pending(self.0.request(ms(now), wanted.into())?))
-    }
-
-    /// Copies a reply's `ids` into `out` from `written` on, and returns how far it got.
-    pub fn accept(
-        &mut self,
-        pending: &Pending,
-        ids: JsValue,
-        stripe: u32,
-        out: &Ids,
-        written: u32,
-    ) -> Result<u32, MintError> {
-        let ids: Vec<Decimal> = from_js(ids, Code::Unavailable, "the reply holds no IDs")?;
-        let (first, step) = match ids[..] {
-            [Decimal(first), Decimal(second), ..] => (first, second.saturating_sub(first)),
-            _ => (ids.first().map_or(0, |only| only.0), 1),
-        };
-        let run = self
-            .0
-            .accept(&pending.0, Segment { run: Run { first, count: ids.len() as u64, step }, stripe, generation: 0 })?;
-        let mut writer = Writer { out, written, chunk: Vec::new() };
-        writer.push(run);
-        Ok(writer.flush())
-    }
-
-    pub fn failed(&mut self, failure: &Failure, now: f64) -> Option<f64> {
-        self.0.failed(&failure.into(), ms(now), jitter()).map(|pause_ms| pause_ms as f64)
     }
 }

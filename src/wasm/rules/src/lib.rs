@@ -3,4 +3,7 @@
 mod device;
 mod holder;
 mod read;
+mod requests;
+mod tickets;
 mod values;
+mod writer;
