@@ -212,13 +212,13 @@ test('the invoice app reloads with the network off, runs out, and refills', asyn
   assertRising(lists.flat());
   await shows(page, '#till-low', /Empty/);
   await press(page, 'Issue');
-  await shows(page, '#till-problem', /go online/);
+  await shows(page, '#till-refusal', /go online/);
 
   await page.context().setOffline(false);
   await eventually(async () => (await stock(page)) >= 60);
   await press(page, 'Issue');
   await shows(page, '#till-invoices p', /^52 issued/);
-  assert.equal(await page.locator('#till-problem').textContent(), '');
+  assert.equal(await page.locator('#till-refusal').textContent(), '');
 
   const [last] = await invoiceNumbers(page);
   await Promise.all([page.waitForEvent('load'), press(page, 'Wipe this device')]);
@@ -405,7 +405,7 @@ for (const [colorScheme, width] of [
       async Offline() {
         await page.getByLabel('Cut the network').check();
         for (let round = 0; round < 7; round++) await press(page, 'Issue 10');
-        await shows(page, '#till-problem', /go online/);
+        await shows(page, '#till-refusal', /go online/);
       },
       async Console() {
         await demo.lease('demo', { ms: 30_000 });

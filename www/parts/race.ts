@@ -61,6 +61,9 @@ async function race(): Promise<void> {
       draw(results);
     }
     say(byId('race-status'), 'Finished. Other work on this device moves the figures.');
+  } catch (error) {
+    say(byId('race-status'), '');
+    throw error;
   } finally {
     for (const [, worker] of workers) worker.terminate();
   }

@@ -16,6 +16,7 @@ const SOURCE_KEY = 'mintid till source';
 const access = byId<HTMLFormElement>('till-access');
 const form = byId<HTMLFormElement>('till-form');
 const problem = byId('till-problem');
+const refusal = byId('till-refusal');
 
 let till: { source: string; ids: OfflineIds } | undefined;
 let typedToken: string | undefined;
@@ -123,11 +124,11 @@ function wipe(): void {
 }
 
 export function startTill(): void {
-  addEventListener('online', () => attempt(problem, () => till ?? resume()));
+  addEventListener('online', () => (till ? say(refusal, '') : attempt(problem, resume)));
   // Another tab has issued an invoice.
   addEventListener('storage', drawInvoices);
   byId('till-wipe').onclick = () => attempt(problem, wipe);
-  onSubmit(form, ({ submitter }) => attempt(problem, () => issue(Number(submitter?.getAttribute('value') ?? 1))));
+  onSubmit(form, ({ submitter }) => attempt(refusal, () => issue(Number(submitter?.getAttribute('value') ?? 1))));
   onSubmit(access, () =>
     attempt(problem, async () => {
       typedToken = field(access, 'token').value;
