@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assertRising, assertUnique, eventually, timeOf } from '../support/checks.js';
+import { codeBlocks } from '../support/docs.js';
 import { Api } from '../support/server.js';
 import { assertMinted, consumer, Project, ROOT, rootTool } from './support.js';
 import { SECRETS, wranglerDev } from './wrangler.js';
@@ -124,6 +125,19 @@ test('a renewal ahead of need outlives the request that started it', async () =>
     ids.map((_, index) => BigInt(index + 1)),
     'no lease was lost',
   );
+});
+
+test('the Worker in the manual', async (t) => {
+  await server.define('orders', KINDS.cached);
+  const [binding, worker] = codeBlocks('docs/runtimes.md', 'Inside a Worker');
+  const manual = await consumer();
+  manual.write(
+    'wrangler.toml',
+    `name = "manual"\nmain = "worker.js"\ncompatibility_date = "2026-01-01"\n${binding.code}`,
+  );
+  manual.write('worker.js', worker.code);
+  const { url } = await startWorker(t, manual);
+  for (const id of ['1', '2', '3']) assert.equal(await (await fetch(url)).text(), id);
 });
 
 test('the ad impressions example', async (t) => {
