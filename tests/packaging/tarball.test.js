@@ -21,6 +21,9 @@ test('it installs alone, with no script and no native code', () => {
   const { packages } = JSON.parse(project.read('package-lock.json'));
   assert.deepEqual(Object.keys(packages), ['', 'node_modules/mintid']);
   assert.equal(packages['node_modules/mintid'].hasInstallScript, undefined);
+  // npm warns of `prepare` in a tarball too. So a git install builds in `postprepare`, which runs in a clone only.
+  const { scripts } = JSON.parse(project.read('node_modules/mintid/package.json'));
+  for (const name of ['preinstall', 'install', 'postinstall', 'prepare']) assert.equal(scripts[name], undefined);
   const files = readdirSync(project.path('node_modules/mintid'), { recursive: true, withFileTypes: true });
   for (const { name } of files.filter((entry) => entry.isFile())) {
     assert.match(name, /^(LICENSE|_headers)$|\.(c?js|d\.ts|json|wasm|md|html|css|svg|png|webmanifest)$/);
