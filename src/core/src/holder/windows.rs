@@ -31,9 +31,9 @@ struct OpenTick {
 pub(super) struct Windows {
     layout: Layout,
     clock: Clock,
-    /// Rising and disjoint in time. A window that only the clock has passed stays, because the clock may be wrong.
+    /// In the order of their ends. A window that only the clock has passed stays, because the clock may be wrong.
     queue: Vec<Held>,
-    /// The latest window installed, as it was granted.
+    /// The latest window installed.
     latest: Window,
     /// Every tick before this is spent. It only rises.
     cursor_ms: u64,
@@ -89,7 +89,7 @@ impl Windows {
         }
     }
 
-    /// Adds what lies beyond every earlier window, and says whether that is anything.
+    /// Adds a window that ends after every earlier one, and says whether it does.
     pub fn install(&mut self, layout: &Layout, window: Window, remote_ms: u64, round_trip_ms: u64) -> Result<bool> {
         if *layout != self.layout {
             return Err(Error::new(Code::Conflict, "the source's layout has changed"));
@@ -100,10 +100,9 @@ impl Windows {
         self.clock.anchor(remote_ms, round_trip_ms, self.cursor_ms);
         let now_ms = self.clock.now_ms();
         let expires_ms = (now_ms + GRACE_MS).clamp(window.until_ms, window.until_ms + LEAD_MS);
-        let from_ms = window.from_ms.max(self.latest.until_ms);
         // Not by `now_ms`, which a clock that jumped during the round trip has put past a whole reserve.
         self.queue.retain(|held| remote_ms < held.expires_ms);
-        self.queue.push(Held { window: Window { from_ms, ..window }, expires_ms });
+        self.queue.push(Held { window, expires_ms });
         self.latest = window;
         Ok(true)
     }

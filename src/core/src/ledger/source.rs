@@ -167,11 +167,9 @@ impl<L: Link> Source<L> {
     pub async fn history(&self, record: &Record, id: Option<Decimal>) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for stripe in 0..MAX_STRIPES {
-            match self.0.call(stripe, Command::History(id)).await? {
-                Reply::History(more) => entries.extend(more),
-                _ if stripe >= record.definition.stripes() => break,
-                _ => {}
-            }
+            // Stripes are opened in order, so none has served beyond the first that never was.
+            let Reply::History(more) = self.0.call(stripe, Command::History(id)).await? else { break };
+            entries.extend(more);
             // Stripes of an earlier generation keep their history, but a source that never had any needs no search.
             if record.generation == 0 && stripe + 1 == record.definition.stripes() {
                 break;

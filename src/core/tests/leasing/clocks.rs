@@ -224,5 +224,5 @@ fn a_fixed_worker_mints_only_in_its_layouts_lifetime() {
     let mut standard = Holder::fixed(Layout::default(), 0).unwrap();
     refused(failure(&mut standard, 1_000_000_000_000), Code::InvalidArgument, "in the future");
     assert!(standard.mint(NOW, 1).is_ok() && standard.mint(1_000_000_000_000, 1).is_ok());
-    assert_eq!(standard.renewal_in_ms(NOW), None);
+    assert_eq!((standard.renewal_in_ms(NOW), standard.left(NOW + 1)), (None, Layout::default().end_ms() - NOW - 1));
 }

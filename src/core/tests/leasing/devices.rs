@@ -114,3 +114,15 @@ fn a_record_of_another_kind_or_a_newer_release_is_refused() {
     assert_eq!([0, Device::FORMAT].map(Device::check_format), [Ok(()), Ok(())]);
     refused(Device::check_format(Device::FORMAT + 1), Code::StorageFailed, "newer");
 }
+
+#[test]
+fn tabs_wait_for_slices_that_were_taken_and_not_for_time_that_was_skipped() {
+    let mut device = stocked(TIME, window(3, 0, DAY, 0));
+    let tenth = std::iter::repeat_with(|| device.slice(&new_tab_asks(1), NOW)).nth(9).unwrap();
+    assert_eq!(tenth, Some(window(3, 1_800, 2_000, 0)));
+
+    let mut far_ahead = new_tab_asks(1);
+    far_ahead.request.after = Some(NOW + 10_000);
+    device.slice(&far_ahead, NOW);
+    assert_eq!(device.slice(&new_tab_asks(1), NOW), Some(window(3, 10_200, 10_400, 9_000)));
+}

@@ -138,3 +138,12 @@ fn a_tab_holds_ten_numbers_and_refills_at_three() {
     tab.mint(NOW, 3).unwrap();
     assert_eq!(tab.request(NOW, 1).request.count, Some(10));
 }
+
+#[test]
+fn runs_that_come_shorter_than_asked_still_measure_the_load() {
+    let mut holder = holding(run(1, 4), NOW);
+    holder.mint(NOW, 4).unwrap();
+    give(&mut holder, run(5, 20), NOW).unwrap();
+    holder.mint(NOW, 10).unwrap();
+    assert_eq!(holder.request(NOW, 0).request.count, Some(80));
+}

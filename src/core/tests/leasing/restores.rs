@@ -70,6 +70,9 @@ fn a_stripe_0_restored_alone_finds_the_stripes_that_it_forgot() {
         assert_eq!(server.numbers(3, 10).last(), Some(&40));
         server.restore(backup);
 
+        if stripes > 1 {
+            refused(finish(server.source().restripe(5)), Code::Unavailable, "restriped");
+        }
         remedy(&server).unwrap();
         assert_eq!(server.record().generation, 3);
         finish(server.source().restripe(5)).unwrap();

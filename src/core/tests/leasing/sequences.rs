@@ -217,3 +217,12 @@ fn history_finds_a_number_on_any_stripe_past_or_present() {
     assert_eq!([Some(3), Some(4), Some(8), Some(9)].map(|id| subjects(id).0), ["ada", "", "isolate", ""]);
     assert_eq!(subjects(None), ("isolate ada".into(), 4));
 }
+
+#[test]
+fn the_last_number_of_all_stays_spent_through_a_restriping() {
+    let server = Server::new(json!({ "kind": "sequence", "start": "0" }));
+    finish(server.source().advance(Decimal(MAX_ID - 1))).unwrap();
+    assert_eq!(server.numbers(0, 9), [MAX_ID]);
+    finish(server.source().restripe(2)).unwrap();
+    refused(server.numbers_for(Caller::Admin, 0, 1), Code::Exhausted, "max");
+}

@@ -1,7 +1,8 @@
 //! A Snowflake source's ledger.
 
 use mintid::holder::{Appetite, Holder};
-use mintid::{Code, Decimal, Layout};
+use mintid::ledger::{Caller, Claim, Command, Ledger, Mark, Pool, Reply, Store};
+use mintid::{Code, Decimal, Layout, Lease, LeaseRequest};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -120,6 +121,11 @@ fn a_retry_time_is_long_enough_for_a_renewal_too() {
     assert_eq!(refused(renew(), Code::Unavailable, "every worker"), Some(1));
     server.pass(1);
     assert_eq!(renew(), Ok((1_023, DAY, DAY + 1_000)));
+    server.now.set(NOW);
+    assert_eq!(
+        server.window(json!({ "offline": true, "after": NOW + DAY - 4_000 })),
+        Ok((1_023, DAY + 1_000, DAY + 2_000))
+    );
 }
 
 #[test]
@@ -187,4 +193,21 @@ fn history_tells_whose_lease_an_id_came_from() {
         "subject": "ada", "via": "token", "offline": true, "at": NOW,
     }]);
     assert_eq!(json!(history(Some((0, 20)))), expected);
+}
+
+#[test]
+fn a_lease_neither_searches_nor_counts_the_pool_again() {
+    let mut ledger = Ledger::new(with_workers(4).back_up().remove(&0).unwrap());
+    let grant = |ledger: &mut Ledger<_>, now_ms| {
+        let request = LeaseRequest { ms: Some(60_000), ..Default::default() };
+        match ledger.handle(0, Command::Grant(Claim { request, caller: Caller::Admin }), now_ms) {
+            Ok(Reply::Lease(Lease::Snowflake { window, .. })) => window.until_ms - window.from_ms,
+            reply => panic!("{reply:?}"),
+        }
+    };
+    grant(&mut ledger, NOW);
+    // Only a new count would find this mark, and it would shorten each of the next windows.
+    ledger.store().set_mark(Pool::Online, 3, &Mark { until_ms: NOW + DAY, subject: None }).unwrap();
+    assert_eq!([NOW, NOW + 1].map(|now_ms| grant(&mut ledger, now_ms)), [60_000, 7_500]);
+    assert_eq!(json!(ledger.store().state().unwrap())["pools"][0]["marked"], 3);
 }
