@@ -1,6 +1,6 @@
 // `mintid serve`: its folder, its secrets, and what it prints.
 import assert from 'node:assert/strict';
-import { execFile, execSync } from 'node:child_process';
+import { execFile, execSync, spawn } from 'node:child_process';
 import { globSync, readFileSync, statSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
@@ -11,6 +11,12 @@ import { assertProblem, eventually } from './support/checks.js';
 import { CLI, scratchFolder, startServer } from './support/server.js';
 
 const NO_SECRETS = { MINTID_ADMIN_TOKEN: '', MINTID_TOKEN_KEY: '' };
+
+const isDown = (url) =>
+  fetch(url).then(
+    () => false,
+    () => true,
+  );
 
 function serve(args, env) {
   const options = { env: { ...process.env, ...env }, timeout: 30_000 };
@@ -76,16 +82,24 @@ for (const signal of ['SIGKILL', 'SIGTERM']) {
   test(`${signal} to the command alone ends workerd too, and frees the folder and the port`, async (t) => {
     const server = await startServer(t);
     process.kill(server.pid, signal);
-    await eventually(() =>
-      fetch(`${server.url}/healthz`).then(
-        () => false,
-        () => true,
-      ),
-    );
+    await eventually(() => isDown(server.url));
     await server.restart();
     assert.deepEqual(await server.ok('GET', '/healthz'), { ok: true });
   });
 }
+
+test('npm start serves the demo, and stops when npm is told to', async (t) => {
+  const npm = spawn('npm', ['start', '--', '--port', '0', '--data', scratchFolder()], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  t.after(() => npm.kill());
+  let printed = '';
+  npm.stdout.on('data', (chunk) => (printed += chunk));
+  const url = await eventually(() => /curl -X POST (\S+)\n/.exec(printed)?.[1], 120_000);
+  assert.equal((await fetch(url, { method: 'POST' })).status, 200);
+  npm.kill();
+  await eventually(() => isDown(url));
+});
 
 test('a busy port, a short secret and a bad option are named', async (t) => {
   const { port } = new URL((await startServer(t)).url);

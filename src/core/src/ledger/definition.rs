@@ -138,9 +138,14 @@ fn read_layout<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Resul
 }
 
 impl Definition {
-    /// Reads a definition from JSON.
+    /// Reads a definition from JSON. Its `kind`, `order` and `layout` may be in any letter case.
     pub fn from_json(text: &[u8]) -> Result<Self> {
         let mut keys: serde_json::Map<String, Value> = json::parse(text)?;
+        for key in ["kind", "order"] {
+            if let Some(Value::String(word)) = keys.get_mut(key) {
+                *word = word.trim().to_ascii_lowercase();
+            }
+        }
         match keys.remove("kind").as_ref().and_then(Value::as_str) {
             Some("snowflake") => json::from_value(keys.into()).map(Self::Snowflake),
             Some("sequence") => json::from_value(keys.into()).map(Self::Sequence),

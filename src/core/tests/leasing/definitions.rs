@@ -19,6 +19,7 @@ fn defaults_are_written_out() {
         "public": false, "quota": { "numbers": "1000000", "periodMs": DAY },
     });
     assert_eq!(settled(json!({ "kind": "sequence" })), sequence);
+    assert_eq!(settled(json!({ "kind": " Sequence", "order": "CACHED " })), sequence);
 }
 
 #[test]
