@@ -25,6 +25,8 @@ const SCHEMA: &str = "
 
 pub struct SqlStore {
     database: Database,
+    /// The state as last written. Only this object writes it, and the runtime ends an object whose write is lost.
+    written: Option<State>,
 }
 
 #[derive(Deserialize)]
@@ -68,7 +70,7 @@ fn wide(value: u64) -> SqlStorageValue {
 
 impl SqlStore {
     pub fn new(database: Database) -> Self {
-        Self { database }
+        Self { database, written: None }
     }
 
     fn count(&self, query: &str, values: [SqlStorageValue; 3]) -> Result<CountRow> {
@@ -78,15 +80,18 @@ impl SqlStore {
 
 impl Store for SqlStore {
     fn state(&mut self) -> Result<Option<State>> {
-        if !self.database.has_tables()? {
-            return Ok(None);
+        if self.written.is_some() || !self.database.has_tables()? {
+            return Ok(self.written.clone());
         }
         self.database.row("SELECT json FROM state", [])?.map(JsonRow::parse).transpose()
     }
 
     fn set_state(&mut self, state: &State) -> Result<()> {
+        self.written = None;
         self.database.create(SCHEMA)?;
-        self.database.write("REPLACE INTO state VALUES (0, ?)", [to_json(state).into()])
+        self.database.write("REPLACE INTO state VALUES (0, ?)", [to_json(state).into()])?;
+        self.written = Some(state.clone());
+        Ok(())
     }
 
     fn mark(&mut self, worker: u32) -> Result<Option<Mark>> {
