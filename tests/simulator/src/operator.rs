@@ -1,6 +1,6 @@
 //! Changes to a source while it serves, and the runbook for a restore.
 
-use mintid::ledger::{Command, Definition, MemoryStore, Source, Store};
+use mintid::ledger::{Command, Definition, MemoryStore, Source};
 use mintid::{Code, Decimal, MAX_ID, Result};
 
 use crate::network::{Done, Wire};
@@ -134,10 +134,6 @@ impl World {
             return;
         }
 
-        // An advance looks no further than an unused stripe 1, so a stripe that was restored beyond it would be missed.
-        if alone > Some(1) && self.stripes[1].disk().state() == Ok(None) {
-            self.insist(Order::Restripe(2));
-        }
         let later_orders = self.operator.orders[orders_before..].to_vec();
         later_orders.into_iter().for_each(|order| self.insist(order));
         match &self.definition {

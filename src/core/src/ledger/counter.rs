@@ -5,8 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::definition::{Definition, Order, Sequence, check_stripes, day, end_of_day};
+use super::definition::{Definition, Order, Sequence, day, end_of_day};
 use super::message::{Caller, Claim, Record};
+use super::settle::check_stripes;
 use super::store::{State, Store};
 use crate::{Code, Decimal, Error, MAX_ID, MAX_RUN, Result, Run, Segment};
 

@@ -23,6 +23,7 @@ mod fence;
 mod history;
 mod memory;
 mod message;
+mod settle;
 mod source;
 mod status;
 mod store;

@@ -1,8 +1,9 @@
 use super::counter::Tally;
-use super::definition::{Definition, check_stripes};
+use super::definition::Definition;
 use super::history::{self, Entry};
 use super::message::{Claim, Command, Record, Reply};
 use super::not_for;
+use super::settle::check_stripes;
 use super::status::Status;
 use crate::{Code, Decimal, Error, Lease, MAX_STRIPES, Result};
 
@@ -82,8 +83,8 @@ impl<L: Link> Source<L> {
         // Stripe 0 first: any later generation starts above its mark.
         let record = self.0.call(0, Command::Advance(past)).await?.record()?;
         let stripes = record.definition.stripes();
-        // Stripe 0 may have been restored to before there were others, so stripe 1 is asked too.
-        if stripes == 1 && self.0.call(1, Command::Report).await?.tally().is_none() {
+        // Stripe 0 may have been restored to before there were others, so all that there can be are asked.
+        if stripes == 1 && self.tallies(MAX_STRIPES).await?.iter().skip(1).all(Option::is_none) {
             return Ok(record);
         }
         self.next_generation(record, stripes, Sweep::All, None).await

@@ -1,6 +1,7 @@
 //! Fencing and advancing after a restore.
 
-use mintid::{Code, Decimal};
+use mintid::ledger::{Caller, Claim, Command, MemoryStore, Reply};
+use mintid::{Code, Decimal, LeaseRequest};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -80,4 +81,20 @@ fn a_stripe_0_restored_alone_finds_the_stripes_that_it_forgot() {
         numbers.sort();
         assert!(numbers[0] > 40 && numbers.is_sorted_by(|a, b| a < b), "{numbers:?}");
     }
+}
+
+#[test]
+fn an_advance_finds_a_forgotten_stripe_beyond_an_unused_one() {
+    let server = Server::new(json!({ "kind": "sequence" }));
+    let mut backup = server.back_up();
+    backup.insert(1, MemoryStore::default());
+    finish(server.source().restripe(3)).unwrap();
+    assert_eq!(server.numbers(2, 2), [3, 6]);
+    server.restore(backup);
+
+    finish(server.source().advance(Decimal(6))).unwrap();
+    // An isolate that still believes in three stripes.
+    let claim = Claim { request: LeaseRequest::default(), caller: Caller::Isolate };
+    assert!(matches!(server.handle(2, Command::Grant(claim)), Ok(Reply::Stale)));
+    assert_eq!(server.numbers(0, 3), [7, 8, 9]);
 }
