@@ -37,7 +37,7 @@ async function leaseTime(server: BenchServer): Promise<Row> {
 }
 
 function costRow(what: string, { calls, rows }: Costs, scale = 1): Row {
-  return { what, ours: `${figure(calls * scale)} calls, ${figure(rows * scale)} rows` };
+  return { what, ours: `calls: ${figure(calls * scale)}; rows: ${figure(rows * scale)}` };
 }
 
 async function costs(server: BenchServer): Promise<Row[]> {
