@@ -13,11 +13,17 @@ const RACES: [ours: Entry, ...peers: Entry[]][] = [
   [
     ['`uuidv4()`', 'uuidv4'],
     ['`uuid` new_v4', 'uuid-v4'],
+  ],
+  [
+    ['`uuidv4()`, with `fast-rng`', 'uuidv4', FAST_RNG],
     ['`uuid` new_v4, with `fast-rng`', 'uuid-v4', FAST_RNG],
   ],
   [
     ['`uuidv7()`', 'uuidv7'],
     ['`uuid` now_v7', 'uuid-v7'],
+  ],
+  [
+    ['`uuidv7()`, with `fast-rng`', 'uuidv7', FAST_RNG],
     ['`uuid` now_v7, with `fast-rng`', 'uuid-v7', FAST_RNG],
   ],
   [

@@ -51,7 +51,10 @@ const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
     await build();
     if (files.length === 0) {
       lint();
-      run('cargo', ['test', '-q', '--locked', '--package', 'mintid', '--all-features']);
+      const core = ['test', '-q', '--locked', '--package', 'mintid'];
+      run('cargo', [...core, '--all-features']);
+      // Again with the default entropy, which `fast-rng` replaces.
+      run('cargo', [...core, '--test', 'system']);
       run('cargo', ['test', ...SIMULATOR]);
     }
     // One file at a time: many of them start servers and browsers, and some watch the clock.

@@ -11,8 +11,24 @@ thread_local! {
     static POOL: RefCell<(usize, Box<EntropyPool>)> = RefCell::default();
 }
 
+fn draw_from_system(bytes: &mut [u8]) -> Result<()> {
+    getrandom::fill(bytes).map_err(|cause| Error::new(Code::UnsupportedRuntime, format!("no entropy: {cause}")))
+}
+
+#[cfg(not(feature = "fast-rng"))]
 pub fn draw(block: &mut [u8]) -> Result<()> {
-    getrandom::fill(block).map_err(|cause| Error::new(Code::UnsupportedRuntime, format!("no entropy: {cause}")))
+    draw_from_system(block)
+}
+
+/// Each block has a key of its own, so no state outlives it and `reseed` has nothing more to drop.
+#[cfg(feature = "fast-rng")]
+pub fn draw(block: &mut [u8]) -> Result<()> {
+    use chacha20::rand_core::{Rng, SeedableRng};
+
+    let mut key = [0; 32];
+    draw_from_system(&mut key)?;
+    chacha20::ChaCha12Rng::from_seed(key).fill_bytes(block);
+    Ok(())
 }
 
 /// Lends this thread's pool.
