@@ -54,7 +54,13 @@ pub fn uuidv7() -> Result<Uuid> {
 pub fn ulid() -> Result<Ulid> {
     let unix_ms = now_ms();
     let counted = lock(&ULID).count_up(unix_ms);
-    counted.map_or_else(|| fresh_ulid(unix_ms), Ok)
+    // As an integer the ID stays in registers where the two paths meet. As bytes it takes a detour through memory.
+    let bits = |id: Ulid| u128::from_be_bytes(id.0);
+    let id = match counted {
+        Some(id) => bits(id),
+        None => bits(fresh_ulid(unix_ms)?),
+    };
+    Ok(Ulid(id.to_be_bytes()))
 }
 
 #[cold]
