@@ -4,7 +4,8 @@ import type { Browser } from 'playwright-core';
 import { bundle } from '../scripts/bundle-size.ts';
 import { figure, median, type Row, versus } from './report.ts';
 
-const ROUNDS = 5;
+/** On a shared machine, a whole round can run at half speed. With fewer rounds, such ones often set the median. */
+const ROUNDS = 15;
 
 /** Code that sets up, and an expression that gives one ID. */
 export interface Contender {

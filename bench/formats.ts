@@ -31,8 +31,11 @@ const PORTABLE: Race[] = [
     // Its fastest call: `typeid()` makes an object too.
     [imported('typeid-js', 'typeidUnboxed', "'user'"), 12],
   ],
-  [mintid('nanoid'), [imported('nanoid', 'nanoid'), 1]],
-  [mintid('nanoid', "{ alphabet: '0123456789' }"), [made('nanoid', 'customAlphabet', "'0123456789'")]],
+  [mintid('nanoid'), [{ ...imported('nanoid', 'nanoid'), name: '`nanoid`' }, 1]],
+  [
+    { ...mintid('nanoid', "{ alphabet: '0123456789' }"), name: '`nanoid()` of digits' },
+    [made('nanoid', 'customAlphabet', "'0123456789'")],
+  ],
   dropIn('v7', 15),
   dropIn('v5', 3, "'www.example.com', v5.DNS"),
 ];
