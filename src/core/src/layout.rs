@@ -83,6 +83,13 @@ impl Layout {
         Self::presets().find(|(_, layout)| layout == self).map(|(name, _)| name)
     }
 
+    /// Equal for any two layouts that mint the same IDs, whatever their fields are called. Releases of the npm package
+    /// find each other's fixed workers by it, so its form must stay.
+    pub fn key(&self) -> String {
+        let shifts = u64::from(self.time_shift() * 64 + self.sequence_shift);
+        format!("{} {} {} {shifts}", self.epoch_ms(), self.tick_ms(), self.ids_per_tick())
+    }
+
     fn measure(spec: LayoutSpec) -> Self {
         let mut layout = Self { spec, time_bits: 0, sequence_bits: 0, worker_bits: 0, sequence_shift: 0 };
         for (name, bits) in layout.spec.fields.iter().rev() {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use mintid::{Code, Ids, Layout, LeaseRequest, Result, Transport};
+use mintid::{Code, Ids, Layout, LayoutSpec, LeaseRequest, Result, Transport};
 
 const BRIEFLY: Duration = Duration::from_millis(200);
 
@@ -57,6 +57,15 @@ fn an_id_carries_the_time_of_its_own_call() {
 #[test]
 fn generators_of_one_fixed_worker_share_a_cursor() {
     distinct_on_threads(true, || Ids::fixed(Layout::default(), 1, None)?.next());
+}
+
+#[test]
+fn so_do_those_whose_layouts_differ_only_in_their_field_names() {
+    let fields = [("time", 41), ("rack", 4), ("host", 6), ("sequence", 12)].map(|(name, bits)| (name.into(), bits));
+    let spec = LayoutSpec { epoch_ms: Layout::default().epoch_ms(), tick_ms: 1, fields: fields.into() };
+    let generators = [Layout::default(), spec.try_into().unwrap()].map(|layout| Ids::fixed(layout, 9, None).unwrap());
+    let ids: Vec<u64> = generators.iter().cycle().take(1_000).map(|ids| ids.next().unwrap()).collect();
+    assert!(ids.is_sorted_by(|a, b| a < b));
 }
 
 #[test]

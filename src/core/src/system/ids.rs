@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
@@ -10,7 +11,7 @@ use crate::{Code, Error, Layout, Lease, MAX_RUN, Result, Run};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The fixed worker IDs in use. They outlive their generators, so that a new one goes on from the same cursor.
-static FIXED: Mutex<Vec<(Layout, u32, Ids)>> = Mutex::new(Vec::new());
+static FIXED: Mutex<BTreeMap<(String, u32), Ids>> = Mutex::new(BTreeMap::new());
 
 type Fetch = Box<dyn Fn(&Pending) -> Result<Lease> + Send + Sync>;
 
@@ -73,15 +74,9 @@ impl Ids {
     /// ```
     pub fn fixed(layout: Layout, worker: u32, after: Option<u64>) -> Result<Self> {
         layout.check_mints_at(now_ms())?;
-        let mut fixed = lock(&FIXED);
-        let ids = match fixed.iter().find(|other| other.0 == layout && other.1 == worker) {
-            Some((.., ids)) => ids.clone(),
-            None => {
-                let ids = Self::new(Holder::fixed(layout.clone(), worker)?, None);
-                fixed.push((layout, worker, ids.clone()));
-                ids
-            }
-        };
+        let key = (layout.key(), worker);
+        let holder = Holder::fixed(layout, worker)?;
+        let ids = lock(&FIXED).entry(key).or_insert_with(|| Self::new(holder, None)).clone();
         after.map_or(Ok(()), |id| lock(&ids.shared.state).holder.skip_past(id))?;
         Ok(ids)
     }

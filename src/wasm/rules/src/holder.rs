@@ -59,13 +59,9 @@ impl Holder {
         Ok(Self::of(holder::Holder::fixed(layout, worker)?))
     }
 
-    /// Equal for any two layouts that mint the same IDs, whatever their fields are called.
     #[wasm_bindgen(js_name = layoutKey)]
     pub fn layout_key(layout: JsValue) -> Result<String, MintError> {
-        let layout = values::layout(layout)?;
-        let sequence_shift = layout.fields().find(|field| field.name == "sequence").map_or(0, |field| field.shift);
-        let shifts = u64::from(layout.time_shift() * 64 + sequence_shift);
-        Ok(format!("{} {} {} {shifts}", layout.epoch_ms(), layout.tick_ms(), layout.ids_per_tick()))
+        Ok(values::layout(layout)?.key())
     }
 
     #[wasm_bindgen(js_name = skipPast)]
