@@ -43,7 +43,7 @@ pub fn snowflake(layout: &Layout, span: Range<u64>) -> Result<Range<u64>> {
 }
 
 fn checked(span: Range<u64>) -> Result<Range<u64>> {
-    if span.start > span.end { Err(Error::invalid("from must not be after to")) } else { Ok(span) }
+    Error::require(span.start <= span.end, "from must not be after to").map(|()| span)
 }
 
 /// The least ID of a time is the one that a new generator makes from random bytes that are all 0.

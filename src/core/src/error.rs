@@ -94,6 +94,7 @@ impl Error {
     }
 
     /// Fails with [`InvalidArgument`](Code::InvalidArgument) and `rule`, unless the rule `holds`.
+    #[inline]
     pub fn require(holds: bool, rule: &'static str) -> Result<()> {
         if holds { Ok(()) } else { Err(Self::invalid(rule)) }
     }

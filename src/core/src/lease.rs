@@ -180,7 +180,7 @@ impl Lease {
                     && *stripe < MAX_STRIPES
             }
         };
-        if sound { Ok(()) } else { Err(Error::invalid("the lease is out of range")) }
+        Error::require(sound, "the lease is out of range")
     }
 }
 

@@ -66,10 +66,8 @@ impl Generator for KsuidGenerator {
     const RANDOM_BYTES: usize = 16;
 
     fn check_time(unix_ms: u64) -> Result<()> {
-        if !(Ksuid::EPOCH_MS..Ksuid::EPOCH_MS + (1000 << 32)).contains(&unix_ms) {
-            return Err(Error::invalid("a KSUID's time must be from 2014-05-13T16:53:20Z to 2150-06-19T23:21:35Z"));
-        }
-        Ok(())
+        let fits = (Ksuid::EPOCH_MS..Ksuid::EPOCH_MS + (1000 << 32)).contains(&unix_ms);
+        Error::require(fits, "a KSUID's time must be from 2014-05-13T16:53:20Z to 2150-06-19T23:21:35Z")
     }
 
     #[inline]

@@ -68,10 +68,7 @@ pub trait Generator {
 const LAST_48_BIT_MS: u64 = (1 << 48) - 1;
 
 fn check_48_bit_time(unix_ms: u64) -> Result<()> {
-    if unix_ms > LAST_48_BIT_MS {
-        return Err(Error::invalid("the time must be from 0 to 281474976710655 ms"));
-    }
-    Ok(())
+    Error::require(unix_ms <= LAST_48_BIT_MS, "the time must be from 0 to 281474976710655 ms")
 }
 
 /// The `N` bytes from `start`. The caller has promised that they are there.

@@ -32,10 +32,7 @@ impl TypeId {
     /// Checks that a TypeID can have this prefix.
     pub fn check_prefix(prefix: &str) -> Result<()> {
         let loose_end = matches!(prefix.as_bytes(), [b'_', ..] | [.., b'_']);
-        if loose_end || prefix.len() > 63 || !prefix.bytes().all(fits_prefix) {
-            return Err(Error::invalid(PREFIX_RULE));
-        }
-        Ok(())
+        Error::require(!loose_end && prefix.len() <= 63 && prefix.bytes().all(fits_prefix), PREFIX_RULE)
     }
 
     /// The name of the type.

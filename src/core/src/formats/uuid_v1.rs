@@ -48,9 +48,8 @@ impl Order {
 /// The ticks at `extra_ticks` past a Unix time.
 pub fn ticks(unix_ms: i64, extra_ticks: u16) -> Result<u64> {
     let ticks = unix_ms.saturating_sub(EPOCH_MS).saturating_mul(TICKS_PER_MS.into()).saturating_add(extra_ticks.into());
-    if !(0..1 << 60).contains(&ticks) {
-        return Err(Error::invalid("the time of a version 1 or 6 UUID must be from 1582-10-15 to 5236-03-31"));
-    }
+    let fits = (0..1 << 60).contains(&ticks);
+    Error::require(fits, "the time of a version 1 or 6 UUID must be from 1582-10-15 to 5236-03-31")?;
     Ok(ticks as u64)
 }
 

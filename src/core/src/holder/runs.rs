@@ -30,8 +30,9 @@ impl Latest {
     /// Judges a reply by what was known before its request was sent: `true` if it is new, `false` if it is the last
     /// reply again. No coordinator that has kept its mark can send anything else.
     pub fn judge(&self, segment: &Segment) -> Result<bool> {
-        if self.is_below(segment) || self.of(segment.stripe) == Some(segment) {
-            return Ok(self.is_below(segment));
+        let is_new = self.is_below(segment);
+        if is_new || self.of(segment.stripe) == Some(segment) {
+            return Ok(is_new);
         }
         let message =
             "the coordinator granted numbers that it had granted before, so it was restored from an older copy";

@@ -98,9 +98,7 @@ pub fn nanoid() -> Result<String> {
 /// # Ok::<(), mintid::Error>(())
 /// ```
 pub fn nanoid_with(alphabet: &Alphabet, length: usize) -> Result<String> {
-    if !(1..=1024).contains(&length) {
-        return Err(Error::invalid("length must be from 1 to 1024"));
-    }
+    Error::require((1..=1024).contains(&length), "length must be from 1 to 1024")?;
     let mut id = String::with_capacity(length);
     with_pool(|pool| alphabet.sample(length, pool, draw, |character| id.push(character))).map(|()| id)
 }

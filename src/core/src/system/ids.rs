@@ -107,9 +107,7 @@ impl Ids {
 
     /// The next `count` IDs, up to 1,000,000.
     pub fn take(&self, count: usize) -> Result<Vec<u64>> {
-        if count > MAX_RUN as usize {
-            return Err(Error::invalid("count must be from 0 to 1000000"));
-        }
+        Error::require(count <= MAX_RUN as usize, "count must be from 0 to 1000000")?;
         let (mut ids, started) = (Vec::with_capacity(count), Instant::now());
         while ids.len() < count {
             ids.extend(self.mint((count - ids.len()) as u64, started)?);

@@ -1,5 +1,6 @@
 //! What every wasm module of the npm package needs from JavaScript.
 
+use mintid::formats::Generator;
 use mintid::{Code, Error};
 use wasm_bindgen::prelude::*;
 
@@ -29,4 +30,11 @@ pub fn draw_entropy(block: &mut [u8]) -> mintid::Result<()> {
     getrandom::fill(block).map_err(|_| {
         Error::new(Code::UnsupportedRuntime, "crypto.getRandomValues failed; in a Worker, mint inside a request")
     })
+}
+
+/// A time from JavaScript, if `G` can hold it. A plain cast would turn a negative one into 0.
+#[inline]
+pub fn checked_time<G: Generator>(time: f64) -> mintid::Result<u64> {
+    let unix_ms = if time >= 0.0 { time as u64 } else { u64::MAX };
+    G::check_time(unix_ms).map(|()| unix_ms)
 }

@@ -6,12 +6,12 @@ use mintid::formats::{
     Alphabet, Generator, KsuidGenerator, NanoIdGenerator, TypeId, TypeIdGenerator, UlidGenerator, UuidV4, UuidV7,
 };
 use mintid::{EntropyPool, Error};
-use mintid_boundary::{MintError, draw_entropy};
+use mintid_boundary::{MintError, checked_time, draw_entropy};
 use wasm_bindgen::prelude::*;
 
 const OUTPUT_BYTES: usize = 49_152;
 
-/// What a batch is for. The numbers are those of `Mode` in `pkg/src/formats/batch.ts`.
+/// What a batch is for. The numbers are those in `pkg/src/formats/batch.ts`.
 const BINARY: u8 = 1;
 const BACKFILL: u8 = 2;
 
@@ -41,8 +41,7 @@ thread_local! {
 
 impl Buffers {
     fn write<G: Generator>(&mut self, pair: &mut [G; 2], count: usize, time: f64, mode: u8) -> Result<(), Error> {
-        let unix_ms = if time >= 0.0 { time as u64 } else { u64::MAX };
-        G::check_time(unix_ms)?;
+        let unix_ms = checked_time::<G>(time)?;
         let random = self.entropy.take(count * G::RANDOM_BYTES, draw_entropy)?;
         let generator = &mut pair[usize::from(mode == BACKFILL)];
         if mode == BACKFILL {

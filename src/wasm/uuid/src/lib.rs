@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use mintid::formats::uuid_v1::{self, Order, Origin, Stamper};
 use mintid::formats::{Generator, UuidV4, UuidV7};
 use mintid::{EntropyPool, Error};
-use mintid_boundary::{MintError, draw_entropy};
+use mintid_boundary::{MintError, checked_time, draw_entropy};
 use uuid::{Builder, Uuid};
 use wasm_bindgen::prelude::*;
 
@@ -112,8 +112,7 @@ pub fn v4(random: Option<Bytes>) -> Result<(), MintError> {
 /// The `uuid` package's layout: the time, a 32-bit sequence, and the last 42 random bits.
 #[wasm_bindgen]
 pub fn v7(random: Option<Bytes>, time: f64, sequence: Option<u32>) -> Result<(), MintError> {
-    let unix_ms = if time >= 0.0 { time as u64 } else { u64::MAX };
-    UuidV7::check_time(unix_ms)?;
+    let unix_ms = checked_time::<UuidV7>(time)?;
     let random = or_entropy(random)?;
     let sequence = u64::from(sequence.unwrap_or(u32::from_be_bytes(array(&random, 6)) % (1 << 31)));
     let tail = u64::from_be_bytes(array(&random, 8)) % (1 << 42);
