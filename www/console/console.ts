@@ -1,4 +1,4 @@
-import { attempt, byId, el, field, fill, onSubmit, say } from '../lib/dom.ts';
+import { attempt, byId, el, field, fill, onPress, onSubmit, say } from '../lib/dom.ts';
 import { choice, meter } from '../lib/widgets.ts';
 import { percent } from '../lib/words.ts';
 import { Admin, type Listing, type Source } from './admin.ts';
@@ -92,13 +92,8 @@ async function poll(): Promise<never> {
 export function startConsole(): void {
   onSubmit(unlockForm, () => attempt(problem, unlock));
   byId('console-lock').onclick = () => setAdmin(undefined);
-  const traffic = byId('console-traffic');
-  traffic.onclick = async () => {
-    if (traffic.ariaDisabled) return;
-    traffic.ariaDisabled = 'true';
-    await attempt(byId('traffic-problem'), () => runHolders(unlocked().client, selected as string, () => !admin));
-    traffic.ariaDisabled = null;
-  };
+  const startTraffic = () => runHolders(unlocked().client, selected as string, () => !admin);
+  onPress(byId('console-traffic'), byId('traffic-problem'), startTraffic);
   startSourceForm(unlocked, drawAll);
   startTokenForm(unlocked);
   poll();

@@ -53,3 +53,14 @@ export async function attempt(problem: HTMLElement, work: () => unknown): Promis
     say(problem, (error as Error).message);
   }
 }
+
+/** Attempts `work` on a click, and ignores clicks until it ends. */
+export function onPress(button: HTMLElement, problem: HTMLElement, work: () => unknown): void {
+  button.onclick = async () => {
+    // Not `disabled`, which would take the keyboard's focus away.
+    if (button.ariaDisabled) return;
+    button.ariaDisabled = 'true';
+    await attempt(problem, work);
+    button.ariaDisabled = null;
+  };
+}

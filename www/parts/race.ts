@@ -1,4 +1,4 @@
-import { attempt, byId, el, fill, say } from '../lib/dom.ts';
+import { byId, el, fill, onPress, say } from '../lib/dom.ts';
 import { meter } from '../lib/widgets.ts';
 import { rounded } from '../lib/words.ts';
 import type { Contender } from '../workers/racer.ts';
@@ -70,13 +70,6 @@ async function race(): Promise<void> {
 }
 
 export function startRace(): void {
-  const button = byId('race-start');
-  button.onclick = async () => {
-    // Not `disabled`, which would take the keyboard's focus away.
-    if (button.ariaDisabled) return;
-    button.ariaDisabled = 'true';
-    await attempt(byId('race-problem'), race);
-    button.ariaDisabled = null;
-  };
+  onPress(byId('race-start'), byId('race-problem'), race);
   draw(new Map());
 }

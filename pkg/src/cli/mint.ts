@@ -1,19 +1,16 @@
 import { ksuid, nanoid, type TimeOptions, typeid, ulid, uuidv4, uuidv7 } from 'mintid';
 import { type Command, parseInteger, parseOptions, UsageError, withArguments } from './command.ts';
-import { print } from './print.ts';
+import { COUNT, printIds } from './print.ts';
 import { parseTime } from './time.ts';
 
 const CHUNK_COUNT = 2048;
-const COUNT = { count: { type: 'string', short: 'n', default: '1' } } as const;
 const TIMED = { ...COUNT, at: { type: 'string' } } as const;
 const AT_HELP = '--at stamps that time in place of the present: 2024-06-12, 2024-06-12T09:30:00Z or Unix milliseconds.';
 
 const timeOptions = (at: string | undefined): TimeOptions => ({ at: at === undefined ? at : parseTime('--at', at) });
 
-async function stream(count: string, many: (count: number) => string[]): Promise<undefined> {
-  for (let left = parseInteger('-n', count, 0, Number.MAX_SAFE_INTEGER); left > 0; left -= CHUNK_COUNT) {
-    await print(withArguments(() => many(Math.min(left, CHUNK_COUNT))).join('\n'));
-  }
+function stream(count: string, many: (count: number) => string[]): Promise<undefined> {
+  return printIds(count, CHUNK_COUNT, (chunk) => withArguments(() => many(chunk)));
 }
 
 function timed(summary: string, generator: typeof uuidv7): Command {

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { type Command, parseInteger, parseOptions, UsageError } from './command.ts';
-import { print } from './print.ts';
+import { COUNT, print, printIds } from './print.ts';
 import { REMOTE_HELP, remote } from './remote.ts';
 import { parseTime } from './time.ts';
 
@@ -58,12 +58,11 @@ export const sourceCommands: Record<string, Command> = {
     summary: "Prints IDs from a server's source",
     details: REMOTE_HELP,
     async run(args) {
-      const { values, positionals } = parseOptions(args, { count: { type: 'string', short: 'n', default: '1' } }, 1);
+      const { values, positionals } = parseOptions(args, COUNT, 1);
       const [send, path] = [remote(), pathOf(positionals[0])];
-      for (let left = parseInteger('-n', values.count, 0, Number.MAX_SAFE_INTEGER); left > 0; left -= CHUNK_COUNT) {
-        const { ids } = (await send('POST', `${path}/ids?count=${Math.min(left, CHUNK_COUNT)}`)) as { ids: string[] };
-        await print(ids.join('\n'));
-      }
+      await printIds(values.count, CHUNK_COUNT, async (count) => {
+        return ((await send('POST', `${path}/ids?count=${count}`)) as { ids: string[] }).ids;
+      });
     },
   },
   source: {
