@@ -1,5 +1,5 @@
 import { type Contender, inOwnProcess, race } from './calls.ts';
-import { figure, type Row, type Suite } from './report.ts';
+import { figure, type Row, type Suite, versus } from './report.ts';
 import { BenchServer } from './server.ts';
 
 const CEILING_PER_SECOND = 4_096_000;
@@ -21,15 +21,12 @@ function takeRate(server: BenchServer): Row {
     };
     await takeFor(1000);
     console.log(await takeFor(5000));`);
-  const ratio = rate / CEILING_PER_SECOND;
   const peer = `the layout's ceiling: ${figure(CEILING_PER_SECOND)}/s`;
   return {
     what: 'Snowflakes by `take`, over 5 s',
     ours: `${figure(rate)}/s`,
     peer,
-    ratio,
-    target: '0.98 ×',
-    met: ratio >= 0.98,
+    ...versus(rate / CEILING_PER_SECOND, 0.98),
   };
 }
 

@@ -12,13 +12,7 @@ import { ADMIN_TOKEN, startServer } from './support/server.js';
 const HOUR_MS = 3_600_000;
 const trueNow = Date.now;
 const server = await startServer({ after });
-let sources = 0;
-
-async function snowflakeSource(definition) {
-  const name = `source-${++sources}`;
-  await server.define(name, { kind: 'snowflake', ...definition });
-  return name;
-}
+const snowflakeSource = (definition) => server.newSource({ kind: 'snowflake', ...definition });
 
 /** A `fetch` that keeps each request with its lease. */
 function recording() {

@@ -11,13 +11,6 @@ const SEQUENCE = { kind: 'sequence' };
 const SNOWFLAKES = { kind: 'snowflake', offline: { workers: 100, maxMs: 24 * HOUR_MS } };
 
 const server = await startServer({ after });
-let defined = 0;
-
-async function define(definition) {
-  const name = `source-${defined++}`;
-  await server.define(name, definition);
-  return name;
-}
 
 async function open(t, source, offline, connection) {
   const ids = await server.open(source, { offline }, connection);
@@ -46,7 +39,7 @@ function sqliteStore(file = `${scratchFolder()}/leases.db`) {
 }
 
 test('a reserve in memory rides out an outage, and refills after it', async (t) => {
-  const [sequence, snowflake] = [await define(SEQUENCE), await define(SNOWFLAKES)];
+  const [sequence, snowflake] = [await server.newSource(SEQUENCE), await server.newSource(SNOWFLAKES)];
   const numbers = await open(t, sequence, { count: 1_000 });
   const snowflakes = await open(t, snowflake, { ms: HOUR_MS });
   const warnings = [];
@@ -72,7 +65,7 @@ test('a reserve in memory rides out an outage, and refills after it', async (t) 
 });
 
 test('a reserve of time is renewed while idle, on the same worker', async (t) => {
-  const source = await define(SNOWFLAKES);
+  const source = await server.newSource(SNOWFLAKES);
   await open(t, source, { ms: 1_000 });
   const history = async () => (await server.ok('GET', `/v1/sources/${source}/leases`)).leases;
   await eventually(async () => (await history()).length >= 3);
@@ -84,7 +77,7 @@ for (const [definition, reserve] of [
   [SNOWFLAKES, { ms: HOUR_MS }],
 ]) {
   test(`a custom store shares a ${definition.kind} lease, and keeps it for a start with no network`, async (t) => {
-    const source = await define(definition);
+    const source = await server.newSource(definition);
     const file = `${scratchFolder()}/leases.db`;
     const start = (connection) => open(t, source, { ...reserve, store: sqliteStore(file) }, connection);
     const generators = [...(await Promise.all([start(), start()])), await start(NO_NETWORK)];
@@ -98,7 +91,7 @@ for (const [definition, reserve] of [
 }
 
 test('a take larger than the reserve is fetched online, and wastes nothing offline', async (t) => {
-  const source = await define(SEQUENCE);
+  const source = await server.newSource(SEQUENCE);
   const offline = { count: 100, store: sqliteStore() };
   const online = await open(t, source, offline);
   assert.equal((await online.take(500)).at(-1), 500n);
@@ -112,7 +105,7 @@ test('a take larger than the reserve is fetched online, and wastes nothing offli
 });
 
 test('a store that fails, before or after its write, causes gaps and no repeats', async (t) => {
-  const source = await define(SEQUENCE);
+  const source = await server.newSource(SEQUENCE);
   const real = sqliteStore();
   let updates = 0;
   let isFaulty = false;
@@ -141,7 +134,7 @@ test('a store that fails, before or after its write, causes gaps and no repeats'
 });
 
 test('a wipe under a generator that a wrong clock left a week ahead holds up no newcomer', async (t) => {
-  const source = await define({ ...SNOWFLAKES, offline: { workers: 100, maxMs: 30 * 24 * HOUR_MS } });
+  const source = await server.newSource({ ...SNOWFLAKES, offline: { workers: 100, maxMs: 30 * 24 * HOUR_MS } });
   let store = sqliteStore();
   const offline = { ms: 14 * 24 * HOUR_MS, store: { update: (key, change) => store.update(key, change) } };
   let isOnline = true;
@@ -161,19 +154,19 @@ test('a wipe under a generator that a wrong clock left a week ahead holds up no 
 
 test('a store that never runs the update is refused', async () => {
   const offline = { count: 10, store: { update: async () => {} } };
-  await assert.rejects(server.open(await define(SEQUENCE), { offline }), { code: 'storage_failed' });
+  await assert.rejects(server.open(await server.newSource(SEQUENCE), { offline }), { code: 'storage_failed' });
 });
 
 test('a reserve that does not suit its source is refused, and spends next to nothing', async () => {
   for (const store of [undefined, sqliteStore()]) {
     const refused = (source, reserve, error) =>
       assert.rejects(server.open(source, { offline: { ...reserve, store } }), error);
-    const sequence = await define(SEQUENCE);
+    const sequence = await server.newSource(SEQUENCE);
     await refused(sequence, { ms: HOUR_MS }, { code: 'invalid_argument', message: /offline\.count for sequences/ });
     assert.deepEqual(await server.ids(sequence), [2n]);
-    await refused(await define(SNOWFLAKES), { count: 100 }, { code: 'invalid_argument' });
-    await refused(await define({ kind: 'snowflake' }), { ms: HOUR_MS }, { code: 'conflict' });
-    await refused(await define({ ...SEQUENCE, order: 'strict' }), { count: 100 }, { code: 'strict_source' });
+    await refused(await server.newSource(SNOWFLAKES), { count: 100 }, { code: 'invalid_argument' });
+    await refused(await server.newSource({ kind: 'snowflake' }), { ms: HOUR_MS }, { code: 'conflict' });
+    await refused(await server.newSource({ ...SEQUENCE, order: 'strict' }), { count: 100 }, { code: 'strict_source' });
     await refused('undefined', { count: 100 }, { code: 'unknown_source' });
     for (const bad of [{}, { ms: 1, count: 1 }, { count: 0 }, { count: '5' }, { count: 1e6 + 1 }, { ms: 1e15 }]) {
       await refused(sequence, bad, { code: 'invalid_argument', message: /offline/ });
@@ -183,7 +176,7 @@ test('a reserve that does not suit its source is refused, and spends next to not
 
 test('a source that allows less than was asked is not asked again and again', async (t) => {
   for (const store of [undefined, sqliteStore()]) {
-    const source = await define(SNOWFLAKES);
+    const source = await server.newSource(SNOWFLAKES);
     const ids = await open(t, source, { ms: 48 * HOUR_MS, store });
     for (let round = 0; round < 20; round++) await ids.take(100_000);
     assert.ok(Math.abs((await ids.stock()).left - 24 * HOUR_MS) < 60_000);
@@ -196,8 +189,8 @@ test('a reserve does not keep Node alive', async () => {
     const client = connect({ url: '${server.url}', token: '${ADMIN_TOKEN}' });
     const kept = new Map();
     const store = { update: async (key, change) => void kept.set(key, change(kept.get(key)) ?? kept.get(key)) };
-    await client.open('${await define(SNOWFLAKES)}', { offline: { ms: 60_000 } });
-    console.log(await (await client.open('${await define(SEQUENCE)}', { offline: { count: 50, store } })).next());`;
+    await client.open('${await server.newSource(SNOWFLAKES)}', { offline: { ms: 60_000 } });
+    console.log(await (await client.open('${await server.newSource(SEQUENCE)}', { offline: { count: 50, store } })).next());`;
   const { stdout } = await promisify(execFile)('node', ['--input-type=module', '-e', script], { timeout: 25_000 });
   assert.equal(stdout, '1n\n');
 });

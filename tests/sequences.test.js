@@ -8,13 +8,7 @@ import { numbersOf, tinyidSegment } from './support/sequences.js';
 import { startServer } from './support/server.js';
 
 const server = await startServer({ after });
-let sources = 0;
-
-async function sequence(definition) {
-  const name = `sequence-${++sources}`;
-  await server.define(name, { kind: 'sequence', ...definition });
-  return name;
-}
+const sequence = (definition) => server.newSource({ kind: 'sequence', ...definition });
 
 const post = (name, route, body) => server.request('POST', `/v1/sources/${name}/${route}`, { body });
 const counting = (first, count, step = 1n) => Array.from({ length: count }, (_, index) => first + BigInt(index) * step);

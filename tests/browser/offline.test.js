@@ -15,21 +15,15 @@ const KINDS = [
 ];
 
 const server = await startServer({ after });
-let defined = 0;
-
-async function define(definition) {
-  const name = `source-${defined++}`;
-  await server.define(name, definition);
-  return name;
-}
+let devices = 0;
 
 async function newDevice(t, sources, profile) {
-  const token = await server.token(`device-${defined++}`, sources);
+  const token = await server.token(`device-${devices++}`, sources);
   return (await new Device(server, token, profile).connect(t)).start();
 }
 
 async function setUp(t, definition) {
-  const source = await define(definition);
+  const source = await server.newSource(definition);
   return { source, device: await newDevice(t, [source]) };
 }
 
@@ -110,7 +104,7 @@ for (const [kind, definition, offline] of KINDS) {
   });
 
   test(`${kind}: two devices mint at once, and one has its storage wiped`, async (t) => {
-    const source = await define(definition);
+    const source = await server.newSource(definition);
     const devices = await times(2, () => newDevice(t, [source]));
     const tabs = await Promise.all(devices.map((device) => device.tab(source, offline)));
     for (const device of devices) device.network = 'down';
@@ -310,7 +304,7 @@ test('an expired token opens what is stored, and is named once that is spent', a
 });
 
 test('concurrent calls are served in order', async (t) => {
-  const sources = await Promise.all(KINDS.map(([, definition]) => define(definition)));
+  const sources = await Promise.all(KINDS.map(([, definition]) => server.newSource(definition)));
   const device = await newDevice(t, sources);
   for (const [index, [, , offline]] of KINDS.entries()) {
     const tab = await device.tab(sources[index], offline);
@@ -325,7 +319,10 @@ test('concurrent calls are served in order', async (t) => {
 
 test('leases are kept apart for each server and source', async (t) => {
   const other = await startServer(t);
-  const sources = [await define({ ...SEQUENCE, start: '1000' }), await define({ ...SEQUENCE, start: '2000' })];
+  const sources = [
+    await server.newSource({ ...SEQUENCE, start: '1000' }),
+    await server.newSource({ ...SEQUENCE, start: '2000' }),
+  ];
   await other.define(sources[0], { ...SEQUENCE, start: '3000' });
   const device = await newDevice(t, sources);
   const page = await device.page();
@@ -344,7 +341,7 @@ test('leases are kept apart for each server and source', async (t) => {
 });
 
 test('blocked storage is named, and takes no lease', async (t) => {
-  const source = await define(SEQUENCE);
+  const source = await server.newSource(SEQUENCE);
   const profile = scratchFolder();
   mkdirSync(`${profile}/Default`);
   const blockSiteData = { profile: { default_content_setting_values: { cookies: 2 } } };

@@ -26,6 +26,8 @@ process.on('exit', () => {
 
 /** The HTTP API at `url`, as the admin unless a call says otherwise. */
 export class Api {
+  #sources = 0;
+
   constructor(url) {
     this.url = url;
   }
@@ -51,6 +53,13 @@ export class Api {
 
   define(name, definition) {
     return this.ok('PUT', `/v1/sources/${name}`, definition);
+  }
+
+  /** Defines a source under a name of its own, and returns that. */
+  async newSource(definition) {
+    const name = `source-${++this.#sources}`;
+    await this.define(name, definition);
+    return name;
   }
 
   lease(name, request, token) {
