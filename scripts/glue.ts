@@ -37,7 +37,7 @@ export function wrapGlue(glue: string, kind: 'wasm' | 'plain'): string {
     'export function bind(start) {',
     edits.reduce((text, [, pattern, replacement]) => rewrite(text, pattern, replacement), glue),
     '__wbg_finalize_init(start(__wbg_get_imports()));',
-    `return { memoryBytes: getUint8ArrayMemory0, ${exported.join(', ')} };`,
+    `return { raw: wasm, memoryBytes: getUint8ArrayMemory0, ${exported.join(', ')} };`,
     '}',
   ].join('\n');
 }
@@ -45,6 +45,8 @@ export function wrapGlue(glue: string, kind: 'wasm' | 'plain'): string {
 export function glueTypes(name: string): string {
   return `import type { Start } from '../src/runtime/lazy.ts';
 export function bind(start: Start): typeof import('./${name}-glue.js') & {
+  /** The exports without their glue, for a call that passes only numbers and cannot spare the time. */
+  raw: import('./${name}-glue.js').InitOutput;
   /** All of the module's memory. It gives a new array once the memory has grown. */
   memoryBytes(): Uint8Array;
 };

@@ -182,6 +182,29 @@ test('TypeIDs of different prefixes share one order', () => {
   );
 });
 
+test('a prefix of any length is whole, alone and in a batch, and a reseed drops the batch', () => {
+  for (let length = 1; length <= 63; length++) {
+    const prefix = 'abcdefg'.repeat(9).slice(0, length);
+    const ids = [...times(100, () => typeid(prefix)), ...typeid.many(3, prefix), typeid(prefix)];
+    for (const id of ids) assert.match(id, new RegExp(`^${prefix}_[0-7][\\da-z]{25}$`));
+    assertRising(ids);
+  }
+  const next = "mintid.typeid('subscription')";
+  const body = (seed) => `${next}; ${next}; seed(${seed}); mintid.reseed(); return ${next}`;
+  const [first, second] = [2, 3].map((seed) =>
+    inNewProcess(`${seededEntropy(1)}; Date.now = () => ${JUNE_12}`, body(seed)),
+  );
+  assert.notEqual(first, second);
+});
+
+test("IDs are whole after the module's memory has grown", () => {
+  // The first text that is passed to the module makes it grow.
+  const ids = inNewProcess('', "return [mintid.uuidv7(), mintid.typeid('user'), mintid.uuidv7(), mintid.uuidv7()]");
+  const uuids = ids.toSpliced(1, 1);
+  for (const id of uuids) assert.match(id, SHAPES.uuidv7);
+  assertRising(uuids);
+});
+
 test('a Nano ID takes any length and alphabet', () => {
   for (const alphabet of ['01', '0123456789', 'äöüß', 'абвгд', '😀😁', 'a😀я', '\ufeffx']) {
     for (const length of [1, 21, 500, 1024]) {

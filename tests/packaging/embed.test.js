@@ -99,6 +99,12 @@ test("a request that is killed inside the package's wasm leaves a generator that
   assert.ok(wasKilled && BigInt(id) > 100_000n, message);
 });
 
+for (const format of ['uuidv4', 'uuidv7', 'v1', 'typeid', 'nanoid']) {
+  test(`after a request is killed inside ${format}, it mints and reseeds`, async () => {
+    assert.deepEqual(await call('killFormat', { format }), { wasKilled: true, distinct: 101 });
+  });
+}
+
 test('the Worker in the guide', async (t) => {
   const [binding, worker] = codeBlocks('docs/guides/worker.md', 'Set it up');
   const guide = await consumer();

@@ -1,13 +1,14 @@
 import { decode } from 'runtime:text';
 import { checkCount, checkInteger, checkText, invalid } from '../arguments.ts';
-import { Batcher, RETAINED_BYTES } from './batch.ts';
+import { type Format, mintMany, RETAINED_BYTES } from './batch.ts';
 import { memoize } from './memoize.ts';
 import { mint } from './module.ts';
 import { option } from './options.ts';
+import { randomIds } from './random.ts';
 import { onReseed } from './reseed.ts';
 
-const DEFAULT_LENGTH = 21;
 const MAX_LENGTH = 1024;
+const STANDARD: Format = { name: 'nanoid', textLength: 21, byteLength: 21 };
 
 /** The shape of a Nano ID. */
 export interface NanoidOptions {
@@ -70,26 +71,23 @@ let cutterFor = /* @__PURE__ */ newCutters();
 
 function dropCutters(): void {
   cutterFor = newCutters();
-  mint().reseed(false);
 }
 
 function lengthOf(shape: Shape): number {
   const length = typeof shape === 'number' ? shape : option(shape, 'length', 'size');
-  return length === undefined ? DEFAULT_LENGTH : checkInteger('length', length, 1, MAX_LENGTH);
+  return length === undefined ? STANDARD.textLength : checkInteger('length', length, 1, MAX_LENGTH);
 }
 
 function cutterOf(shape: Shape): Cutter {
   return cutterFor(typeof shape === 'number' ? undefined : (option(shape, 'alphabet') as string | undefined));
 }
 
-const standard = /* @__PURE__ */ new Batcher('nanoid', DEFAULT_LENGTH, DEFAULT_LENGTH);
-
 /** A short random ID that is safe in a URL. */
 export const nanoid: NanoidGenerator = /* @__PURE__ */ Object.assign(
-  (shape?: Shape) => (shape === undefined ? standard.nextRandom() : cutterOf(shape).cut(lengthOf(shape))),
+  /* @__PURE__ */ randomIds(STANDARD, (shape: Shape) => cutterOf(shape).cut(lengthOf(shape))),
   {
     many(count: number, shape?: Shape) {
-      if (shape === undefined) return standard.many(count);
+      if (shape === undefined) return mintMany(STANDARD, count);
       const [cutter, length] = [cutterOf(shape), lengthOf(shape)];
       return Array.from({ length: checkCount(count) }, () => cutter.cut(length));
     },

@@ -1,5 +1,5 @@
 // What a generator's argument means. ORMs call a default with `null`, or with the row that it is for.
-import { checkOptions, checkTime, invalid } from '../arguments.ts';
+import { checkOptions, checkTime, hasTag, invalid } from '../arguments.ts';
 
 /** Options of the formats that carry a time. */
 export interface TimeOptions {
@@ -24,4 +24,12 @@ export function backfillTime(options: TimeOptions | null | undefined): number | 
   if (at === undefined) return at;
   // `uuid` drops a fraction, and its callers pass times from `performance`.
   return checkTime('at', typeof at === 'number' && at === options?.msecs ? Math.floor(at) : at);
+}
+
+/** The `ulid` and `ksuid` packages take a time by itself. */
+export type TimeOrOptions = Date | number | TimeOptions;
+
+export function timeOrBackfillTime(given: TimeOrOptions | null | undefined): number | undefined {
+  const isTime = typeof given === 'number' || hasTag(given, 'Date');
+  return isTime ? checkTime('at', given) : backfillTime(given as TimeOptions | null | undefined);
 }

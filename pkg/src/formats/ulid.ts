@@ -1,7 +1,9 @@
-import { Batcher } from './batch.ts';
-import { type TimedGenerator, type TimeOrOptions, timeAsOptions, timedGenerator } from './generators.ts';
-
-const batcher = /* @__PURE__ */ new Batcher('ulid', 26, 16);
+import type { TimedGenerator } from './generators.ts';
+import { type TimeOrOptions, timeOrBackfillTime } from './options.ts';
+import { timedGenerator } from './timed.ts';
 
 /** A ULID: the time and 80 random bits in 26 characters. Each is greater than the one before. */
-export const ulid: TimedGenerator<TimeOrOptions> = /* @__PURE__ */ timedGenerator(batcher, timeAsOptions);
+export const ulid: TimedGenerator<TimeOrOptions> = /* @__PURE__ */ timedGenerator(
+  { name: 'ulid', textLength: 26, byteLength: 16 },
+  timeOrBackfillTime,
+);

@@ -1,13 +1,17 @@
-import { Batcher } from './batch.ts';
-import { type RandomGenerator, type TimedGenerator, timedGenerator } from './generators.ts';
+import { type Format, fillBytes, mintMany } from './batch.ts';
+import type { RandomGenerator, TimedGenerator } from './generators.ts';
+import { backfillTime } from './options.ts';
+import { randomIds } from './random.ts';
+import { timedGenerator } from './timed.ts';
 
-const v4 = /* @__PURE__ */ new Batcher('uuidv4', 36, 16);
+const V4: Format = { name: 'uuidv4', textLength: 36, byteLength: 16 };
+const V7: Format = { name: 'uuidv7', textLength: 36, byteLength: 16 };
 
 /** A random UUID. */
-export const uuidv4: RandomGenerator = /* @__PURE__ */ Object.assign(() => v4.nextRandom(), {
-  many: (count: number) => v4.many(count),
-  fill: <Bytes extends Uint8Array>(bytes: Bytes) => v4.fill(bytes),
+export const uuidv4: RandomGenerator = /* @__PURE__ */ Object.assign(/* @__PURE__ */ randomIds(V4), {
+  many: (count: number) => mintMany(V4, count),
+  fill: <Bytes extends Uint8Array>(bytes: Bytes) => fillBytes(V4, bytes),
 });
 
 /** A UUID that starts with the time. Each is greater than the one before. */
-export const uuidv7: TimedGenerator = /* @__PURE__ */ timedGenerator(/* @__PURE__ */ new Batcher('uuidv7', 36, 16));
+export const uuidv7: TimedGenerator = /* @__PURE__ */ timedGenerator(V7, backfillTime);

@@ -4,10 +4,14 @@ import { onReseed } from '../formats/reseed.ts';
 import { lazy } from '../runtime/lazy.ts';
 import { shortText } from '../runtime/short-text.ts';
 
+function reseedModule(): void {
+  uuid().reseed();
+}
+
 /** The wasm module that holds the hashes and the UUIDs built from options. Each call leaves a result. */
 export const uuid = /* @__PURE__ */ lazy(start, (start) => {
   const exports = bind(start);
-  onReseed(exports.reseed);
+  onReseed(reseedModule);
   return exports;
 });
 

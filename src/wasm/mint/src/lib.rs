@@ -41,10 +41,10 @@ thread_local! {
 }
 
 impl Buffers {
-    /// Says whether it worked, and leaves the cause for [`failure`] if not. A `Result` would cross as an array, which
-    /// costs as much as minting an ID.
-    fn write<G: Generator>(&mut self, pair: &mut [G; 2], count: usize, time: f64, mode: u8) -> bool {
-        self.try_write(pair, count, time, mode).map_err(fail).is_ok()
+    /// Returns the size of the memory, by which JavaScript knows that its view of it still holds. On failure it returns
+    /// 0, and leaves the cause for [`failure`]. A `Result` would cross as an array, which costs as much as minting an ID.
+    fn write<G: Generator>(&mut self, pair: &mut [G; 2], count: usize, time: f64, mode: u8) -> usize {
+        self.try_write(pair, count, time, mode).map_err(fail).map_or(0, |()| memory_pages())
     }
 
     fn try_write<G: Generator>(&mut self, pair: &mut [G; 2], count: usize, time: f64, mode: u8) -> Result<(), Error> {
@@ -61,6 +61,17 @@ impl Buffers {
         }
         Ok(())
     }
+}
+
+#[cfg(target_arch = "wasm32")]
+fn memory_pages() -> usize {
+    std::arch::wasm32::memory_size::<0>()
+}
+
+/// Only clippy compiles this crate for another target.
+#[cfg(not(target_arch = "wasm32"))]
+fn memory_pages() -> usize {
+    unreachable!()
 }
 
 /// The address of the buffer that batches are written to.
@@ -82,52 +93,46 @@ pub fn failure() -> Option<MintError> {
 }
 
 #[wasm_bindgen]
-pub fn uuidv4(count: usize, time: f64, mode: u8) -> bool {
+pub fn uuidv4(count: usize, time: f64, mode: u8) -> usize {
     STATE.with_borrow_mut(|state| state.buffers.write(&mut [UuidV4; 2], count, time, mode))
 }
 
 #[wasm_bindgen]
-pub fn uuidv7(count: usize, time: f64, mode: u8) -> bool {
+pub fn uuidv7(count: usize, time: f64, mode: u8) -> usize {
     STATE.with_borrow_mut(|state| state.buffers.write(&mut state.uuid_v7, count, time, mode))
 }
 
 #[wasm_bindgen]
-pub fn ulid(count: usize, time: f64, mode: u8) -> bool {
+pub fn ulid(count: usize, time: f64, mode: u8) -> usize {
     STATE.with_borrow_mut(|state| state.buffers.write(&mut state.ulid, count, time, mode))
 }
 
 #[wasm_bindgen]
-pub fn ksuid(count: usize, time: f64, mode: u8) -> bool {
+pub fn ksuid(count: usize, time: f64, mode: u8) -> usize {
     STATE.with_borrow_mut(|state| state.buffers.write(&mut [KsuidGenerator; 2], count, time, mode))
 }
 
+/// Leaves `gap` bytes before each suffix, for the caller to put the prefix in.
 #[wasm_bindgen]
-pub fn typeid(count: usize, time: f64, mode: u8) -> bool {
-    STATE.with_borrow_mut(|state| state.buffers.write(&mut state.type_id, count, time, mode))
+pub fn typeid(count: usize, time: f64, mode: u8, gap: usize) -> usize {
+    const SUFFIX: usize = size_of::<<TypeIdGenerator as Generator>::Text>();
+    STATE.with_borrow_mut(|State { buffers, type_id, .. }| {
+        let outcome = buffers.write(type_id, count, time, mode);
+        for index in (0..count).rev() {
+            buffers.output.copy_within(index * SUFFIX..(index + 1) * SUFFIX, index * (gap + SUFFIX) + gap);
+        }
+        outcome
+    })
 }
 
 #[wasm_bindgen]
-pub fn nanoid(count: usize, time: f64, mode: u8) -> bool {
+pub fn nanoid(count: usize, time: f64, mode: u8) -> usize {
     STATE.with_borrow_mut(|state| state.buffers.write(&mut [NanoIdGenerator; 2], count, time, mode))
 }
 
 #[wasm_bindgen(js_name = checkPrefix)]
 pub fn check_prefix(prefix: &str) -> Result<(), MintError> {
     Ok(TypeId::check_prefix(prefix)?)
-}
-
-/// Puts `head` before each of the `count` TypeID suffixes in the buffer.
-#[wasm_bindgen]
-pub fn prepend(head: &str, count: usize) {
-    const SUFFIX: usize = size_of::<<TypeIdGenerator as Generator>::Text>();
-    STATE.with_borrow_mut(|State { buffers: Buffers { output, .. }, .. }| {
-        for index in (0..count).rev() {
-            let start = index * (head.len() + SUFFIX);
-            output.copy_within(index * SUFFIX..(index + 1) * SUFFIX, start + head.len());
-            // A call to `memcpy` would cost more than these few bytes.
-            output[start..].iter_mut().zip(head.bytes()).for_each(|(slot, byte)| *slot = byte);
-        }
-    });
 }
 
 /// Writes `length` characters to cut custom Nano IDs from, and returns how many bytes they take.

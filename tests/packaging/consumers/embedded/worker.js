@@ -1,6 +1,7 @@
 // An application with the coordinator embedded. Tests send it declarations, as different versions of its code would have.
 import { DurableObject, env } from 'cloudflare:workers';
-import { MintError, uuidv7 } from 'mintid';
+import { MintError, nanoid, reseed, typeid, uuidv4, uuidv7 } from 'mintid';
+import { v1 } from 'mintid/uuid';
 import { Coordinator, embed } from 'mintid/worker';
 
 export { Coordinator };
@@ -35,6 +36,8 @@ async function killIn(owner, name, work) {
   return owner[name] === real;
 }
 
+const FORMATS = { uuidv4, uuidv7, v1, typeid: () => typeid('user'), nanoid: () => nanoid(8) };
+
 const ROUTES = {
   order: nextOrder,
   cart: () => env.CART.getByName('one').checkOut(),
@@ -57,7 +60,19 @@ const ROUTES = {
     const orders = await ids.open('orders');
     // The minter asks for jitter as it takes in a reply.
     const wasKilled = await killIn(Math, 'random', () => orders.take(100_000));
-    return { wasKilled, id: String(await orders.next()), uuid: uuidv7() };
+    return { wasKilled, id: String(await orders.next()) };
+  },
+  async killFormat({ format }) {
+    const mint = FORMATS[format];
+    mint();
+    reseed();
+    // The glue catches a failed draw, so the kill comes as it stores the exception.
+    const wasKilled = await killIn(WebAssembly.Table.prototype, 'set', () =>
+      killIn(crypto, 'getRandomValues', async () => mint()),
+    );
+    const ids = Array.from({ length: 100 }, () => mint());
+    reseed();
+    return { wasKilled, distinct: new Set([...ids, mint()]).size };
   },
 };
 
