@@ -47,7 +47,10 @@ export const eachInANewMillisecond: Pace = (call) => `(() => {
 })()`;
 
 /** The code and the caches are as cold as in an application. The mean counts refills, and the readings of the clock. */
-export const afterATimer: Pace = (call) => `(async () => {
+export const afterTimers =
+  (count: number): Pace =>
+  (call) =>
+    `(async () => {
   let sink = 0;
   const time = async (calls) => {
     let ms = 0;
@@ -60,7 +63,7 @@ export const afterATimer: Pace = (call) => `(async () => {
     return (ms * 1e6) / calls;
   };
   await time(50);
-  const ns = await time(300);
+  const ns = await time(${count});
   globalThis.sink = sink;
   return ns;
 })()`;

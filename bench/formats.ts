@@ -1,12 +1,13 @@
 import type { Browser } from 'playwright-core';
 import { launchChromium } from '../scripts/chromium.ts';
 import {
-  afterATimer,
+  afterTimers,
   type Contender,
   eachInANewMillisecond,
   inALoop,
   inBrowser,
   inNode,
+  type Pace,
   race,
   type Timer,
 } from './calls.ts';
@@ -111,8 +112,17 @@ async function run(races: Race[], time: Timer, { when, rounds }: { when?: string
   return rows;
 }
 
-const NEW_MILLISECOND = { when: 'each in a new millisecond', rounds: FEWER_ROUNDS };
-const AFTER_TIMER = { when: 'after a timer', rounds: FEWER_ROUNDS };
+/** A format with no time is refilled seldom, by its peer too, so a round has to be long to count that on both sides. */
+const timersFor = ([ours]: Race) => (ours === OURS.uuidv4 || ours === OURS.nanoid ? 1_600 : 300);
+
+async function runSparse(races: Race[], timer: (pace: Pace) => Timer): Promise<Row[]> {
+  const rounds = FEWER_ROUNDS;
+  const rows = await run(races, timer(eachInANewMillisecond), { when: 'each in a new millisecond', rounds });
+  for (const each of races) {
+    rows.push(...(await run([each], timer(afterTimers(timersFor(each))), { when: 'after a timer', rounds })));
+  }
+  return rows;
+}
 
 async function inChromium(measure: (browser: Browser) => Promise<Row[]>): Promise<Row[]> {
   const browser = await launchChromium();
@@ -143,17 +153,10 @@ export const plain: Suite = {
 
 export const sparse: Suite = {
   title: 'One ID now and then, in Node',
-  measure: async () => [
-    ...(await run(SPARSE_IN_NODE, inNode(eachInANewMillisecond), NEW_MILLISECOND)),
-    ...(await run(SPARSE_IN_NODE, inNode(afterATimer), AFTER_TIMER)),
-  ],
+  measure: () => runSparse(SPARSE_IN_NODE, inNode),
 };
 
 export const sparseChromium: Suite = {
   title: 'One ID now and then, in Chromium',
-  measure: () =>
-    inChromium(async (browser) => [
-      ...(await run(SPARSE_IN_BROWSER, inBrowser(eachInANewMillisecond, browser), NEW_MILLISECOND)),
-      ...(await run(SPARSE_IN_BROWSER, inBrowser(afterATimer, browser), AFTER_TIMER)),
-    ]),
+  measure: () => inChromium((browser) => runSparse(SPARSE_IN_BROWSER, (pace) => inBrowser(pace, browser))),
 };
