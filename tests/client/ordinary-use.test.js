@@ -213,7 +213,7 @@ test('1,000 waiting calls for tickets share requests, in order and with no gap',
   const [name, seen] = [await sequence({ order: 'strict' }), watched()];
   const ids = await server.open(name, { timeoutMs: 5_000 }, seen);
   assert.deepEqual(await Promise.all(times(1_000, () => ids.next())), counting(1_000));
-  assert.deepEqual([seen.most, seen.requests, await spentOf(name)], [1, 3, 1_000]);
+  assert.deepEqual([seen.most, seen.requests, await spentOf(name)], [1, 2, 1_000]);
 });
 
 test('a call for tickets that has timed out sends nothing', async () => {
@@ -222,7 +222,11 @@ test('a call for tickets that has timed out sends nothing', async () => {
   const seen = watched(async (url, init) => (await gate) ?? fetch(url, init));
   const ids = await server.open(name, { timeoutMs: 500 }, seen);
   gate = sleep(700);
-  await Promise.all(times(100, () => assert.rejects(ids.next(), { code: 'unavailable' })));
+  const timesOut = () => assert.rejects(ids.next(), { code: 'unavailable' });
+  const first = timesOut();
+  // The rest come too late to share the first one's request.
+  await null;
+  await Promise.all([first, ...times(99, timesOut)]);
   await eventually(() => seen.inFlight === 0);
   assert.deepEqual([seen.requests, await spentOf(name)], [2, 1]);
 });

@@ -7,7 +7,7 @@ import { leaseModule } from './module.ts';
 import { checkName } from './name.ts';
 import { openOffline } from './offline/open.ts';
 import { openSeries } from './series.ts';
-import { MAX_DELAY_MS } from './timers.ts';
+import { checkTimeout } from './timers.ts';
 import type { Transport } from './transport.ts';
 
 /** A client of whichever coordinator `transport` reaches. */
@@ -17,7 +17,7 @@ export function createClient(transport: Transport): Client {
 
   async function open(source: string, options?: OpenOptions): Promise<Ids> {
     const { timeoutMs, keepWarm = false, ready = 0, offline } = checkOptions(options);
-    if (timeoutMs !== undefined) checkInteger('timeoutMs', timeoutMs, 1, MAX_DELAY_MS);
+    checkTimeout(timeoutMs);
     checkInteger('ready', ready, 0, 1_000_000);
     if (typeof keepWarm !== 'boolean') throw invalid('keepWarm must be true or false');
     if (offline !== undefined) return openOffline(transport, source, offline, { timeoutMs, keepWarm, ready });

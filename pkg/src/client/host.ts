@@ -29,7 +29,6 @@ export class Host {
   readonly #create: () => Minter;
   /** Whether the minter's fast path needs the time. */
   timed = false;
-  #sendsTickets = false;
   readonly #transport: Transport;
   readonly #source: string;
   readonly #reserve: ReserveHost | undefined;
@@ -63,7 +62,7 @@ export class Host {
       const scope = this.#scopeOf(call);
       scope.waiting.set(call, [resolve, reject]);
       // Callers that one reply has just served call again in the same turn. Waiting for them lets all share a request.
-      if (this.#sendsTickets) Promise.resolve().then(() => this.drive(scope));
+      if (scope.minter.strict) Promise.resolve().then(() => this.drive(scope));
       else this.drive(scope);
     });
   }
@@ -106,7 +105,6 @@ export class Host {
   }
 
   async #send(scope: Scope, key: number, path: string, body: unknown, patienceMs: number): Promise<void> {
-    this.#sendsTickets = body === undefined;
     await this.#transport.post({ source: this.#source, path, body, patienceMs, closing: this.#closing?.signal }).then(
       (reply) => scope.minter.receive(key, reply.body, Object(reply.body).ids, reply.stripe, ...clocks()),
       (error: MintError) => scope.minter.failed(key, error, error instanceof Unreachable, ...clocks()),

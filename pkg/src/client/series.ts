@@ -1,8 +1,8 @@
-import { checkInteger, checkOptions, invalid } from '../arguments.ts';
+import { checkOptions, invalid } from '../arguments.ts';
 import { MintError } from '../error.ts';
 import { checkName } from './name.ts';
 import { postUntilAnswered } from './retry.ts';
-import { MAX_DELAY_MS } from './timers.ts';
+import { checkTimeout } from './timers.ts';
 import type { Transport } from './transport.ts';
 
 /** Numbers for documents. Within a key and period they have no gap and no repeat. */
@@ -46,7 +46,7 @@ function randomRef(): string {
 
 export function openSeries(transport: Transport, source: string, options?: SeriesOptions): Series {
   const { timeoutMs } = checkOptions(options);
-  if (timeoutMs !== undefined) checkInteger('timeoutMs', timeoutMs, 1, MAX_DELAY_MS);
+  checkTimeout(timeoutMs);
   checkName(source);
 
   async function issue(request?: NumberRequest): Promise<IssuedNumber> {

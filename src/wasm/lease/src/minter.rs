@@ -100,6 +100,12 @@ impl Minter {
         self.minter.holder().is_timed()
     }
 
+    /// Whether every call for IDs needs a request.
+    #[wasm_bindgen(getter)]
+    pub fn strict(&self) -> bool {
+        self.minter.is_strict()
+    }
+
     /// The fast path: an ID, or -1 if something must be decided.
     pub fn unchecked(&mut self, wall: f64) -> i64 {
         match self.minter.holder().mint_unchecked(wall as u64) {

@@ -82,7 +82,11 @@ fn insert(bindings: &Bindings, name: &str) -> Result<Rc<CachedSource>> {
 
 /// The source with its record, perhaps as that was a while ago. Acting on an old record is harmless.
 pub async fn find(bindings: &Bindings, name: &str) -> Result<Rc<CachedSource>> {
-    let source = open(bindings, name, false).await?;
+    open_and_read(bindings, name, false).await
+}
+
+async fn open_and_read(bindings: &Bindings, name: &str, is_for_it: bool) -> Result<Rc<CachedSource>> {
+    let source = open(bindings, name, is_for_it).await?;
     if !source.is_known() {
         source.read(bindings).await?;
     }
@@ -95,10 +99,7 @@ pub async fn find_public(bindings: &Bindings, name: &str) -> Result<Option<Rc<Ca
     if !is_real && !link::is_listed(bindings, name).await? {
         return Ok(None);
     }
-    let source = open(bindings, name, true).await?;
-    if !source.is_known() {
-        source.read(bindings).await?;
-    }
+    let source = open_and_read(bindings, name, true).await?;
     source.refresh(bindings).await;
     Ok(source.is_public().then_some(source))
 }

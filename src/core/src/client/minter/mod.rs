@@ -137,6 +137,11 @@ impl Minter {
         self.queue.is_empty()
     }
 
+    /// Whether the source has turned out to be a strict sequence, whose waiting calls share each request.
+    pub fn is_strict(&self) -> bool {
+        self.tickets.is_some()
+    }
+
     /// Notes a call. Its key comes back in an [`Action::Deliver`] or an [`Action::Reject`], by `timeout_ms` at the latest.
     pub fn want(&mut self, goal: Goal, timeout_ms: u64, now: Now) -> Key {
         self.observe(now);
