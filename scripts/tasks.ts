@@ -7,7 +7,7 @@ import { buildPlain } from './build-plain.ts';
 import { buildWasm, GENERATED, MODULES } from './build-wasm.ts';
 import { buildWorker } from './build-worker.ts';
 import { writeExports } from './entries.ts';
-import { run, unlessFresh } from './shell.ts';
+import { run, runBehind, unlessFresh } from './shell.ts';
 
 const FUZZ = ['--manifest-path', 'tests/fuzz/Cargo.toml'];
 const NEEDS_PLAIN = /\b(packaging|engines)\b/;
@@ -43,17 +43,30 @@ function testPlain(files: string[]): void {
   run('node', [...NODE_TEST, ...files], { NODE_OPTIONS: '--conditions=react-native' });
 }
 
-function lint(): void {
+function lintRust(): void {
   run('cargo', ['fmt', '--all', '--check']);
-  const clippy = ['clippy', '-q', '--locked', '--workspace', '--all-features'];
-  run('cargo', [...clippy, '--all-targets', '--', '-D', 'warnings']);
-  const nativeOnly = ['--exclude', 'consumer', '--exclude', 'mintid-bench'];
-  run('cargo', [...clippy, ...nativeOnly, '--target', 'wasm32-unknown-unknown', '--', '-D', 'warnings']);
+  const clippy = ['clippy', '-q', '--locked'];
+  run('cargo', [...clippy, '--workspace', '--all-features', '--all-targets', '--', '-D', 'warnings']);
+  // This crate and the two that it uses have all of the code that only wasm compiles.
+  run('cargo', [...clippy, '--package', 'mintid-mint', '--target', 'wasm32-unknown-unknown', '--', '-D', 'warnings']);
   run('cargo', ['fmt', ...FUZZ, '--check']);
   const fuzzClippy = ['clippy', '-q', ...FUZZ, '--no-default-features', '--target-dir', 'target'];
   run('cargo', [...fuzzClippy, '--', '-D', 'warnings']);
+}
+
+function lintJavaScript(): void {
   run('biome', ['ci', '--error-on-warnings', '--colors=off']);
   run('tsc', ['-p', '.']);
+}
+
+async function testAll(): Promise<void> {
+  // The build leaves a core idle much of the time, and so do the tests that wait for servers.
+  const rustChecks = runBehind('node', [import.meta.filename, 'check-rust']);
+  await buildAll();
+  lintJavaScript();
+  run('node', [...NODE_TEST, 'tests/**/*.test.js']);
+  testPlain(ON_BOTH_BUILDS);
+  await rustChecks();
 }
 
 const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
@@ -66,20 +79,21 @@ const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
   },
   async lint() {
     await build();
-    lint();
+    lintRust();
+    lintJavaScript();
+  },
+  'check-rust'() {
+    const core = ['test', '-q', '--locked', '--package', 'mintid'];
+    run('cargo', [...core, '--all-features']);
+    // Again with the default entropy, which `fast-rng` replaces.
+    run('cargo', [...core, '--test', 'system']);
+    lintRust();
+    run('cargo', ['test', ...SIMULATOR]);
   },
   async test(files) {
-    await (files.length === 0 || files.some((file) => NEEDS_PLAIN.test(file)) ? buildAll() : build());
-    if (files.length === 0) {
-      lint();
-      const core = ['test', '-q', '--locked', '--package', 'mintid'];
-      run('cargo', [...core, '--all-features']);
-      // Again with the default entropy, which `fast-rng` replaces.
-      run('cargo', [...core, '--test', 'system']);
-      run('cargo', ['test', ...SIMULATOR]);
-    }
-    run('node', [...NODE_TEST, ...(files.length > 0 ? files : ['tests/**/*.test.js'])]);
-    if (files.length === 0) testPlain(ON_BOTH_BUILDS);
+    if (files.length === 0) return testAll();
+    await (files.some((file) => NEEDS_PLAIN.test(file)) ? buildAll() : build());
+    run('node', [...NODE_TEST, ...files]);
   },
   async bench(suites) {
     await buildAll();
