@@ -5,6 +5,7 @@ import {
   mkdirSync,
   readdirSync,
   readlinkSync,
+  renameSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -44,9 +45,23 @@ function buildIndexes(root: string): void {
   }
 }
 
+/** Without the alias, `monospace` is whichever font comes first, and IDs on a page differ in width. */
+function configureFonts(root: string): void {
+  const folders = [root, ''].map((top) => `<dir>${top}/usr/share/fonts</dir>`).join('');
+  const alias = '<alias><family>monospace</family><prefer><family>DejaVu Sans Mono</family></prefer></alias>';
+  const file = `${root}/fonts.conf`;
+  // Renamed into place, since a running browser may be reading it.
+  writeFileSync(`${file}.new`, `<fontconfig>${folders}${alias}<cachedir>${root}/font-cache</cachedir></fontconfig>`);
+  renameSync(`${file}.new`, file);
+}
+
 /** Unpacks these packages, and what they need that the machine lacks, unless that is done. Returns the folder. */
 export function unpack(packages: string[], finish?: (root: string) => void): string {
-  return exclusively(`${APT}.lock`, () => unpackOnce(packages, finish));
+  return exclusively(`${APT}.lock`, () => {
+    const root = unpackOnce(packages, finish);
+    configureFonts(root);
+    return root;
+  });
 }
 
 function unpackOnce(packages: string[], finish?: (root: string) => void): string {
@@ -62,8 +77,6 @@ function unpackOnce(packages: string[], finish?: (root: string) => void): string
   rmSync(APT, { recursive: true });
   relink(root);
   buildIndexes(root);
-  const fonts = [root, ''].map((top) => `<dir>${top}/usr/share/fonts</dir>`).join('');
-  writeFileSync(`${root}/fonts.conf`, `<fontconfig>${fonts}<cachedir>${root}/font-cache</cachedir></fontconfig>`);
   finish?.(root);
   writeFileSync(done, '');
   return root;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import axe from 'axe-core';
+import { convert } from 'mintid';
 import { demo, go, pick, press, select, shows, type, unfold, unlock, visit } from './visitor.js';
 
 /** What sticks out of the page or of its box, what lies on other text, and each number that a line's end has cut. */
@@ -51,6 +52,7 @@ const TOUR = {
     await type(page, 'ID', '738529527931269000');
   },
   uuid: (page) => press(page, 'UUIDv7'),
+  widestLetters: (page) => type(page, 'ID', convert('01MWMWMWMWMWMWMWMWMWMWMWMW', 'uuid')),
   async choose(page) {
     await go(page, 'Choose');
     await pick(page, 'A 64-bit integer');
