@@ -5,30 +5,38 @@ import { tmpdir } from 'node:os';
 import pg from 'pg';
 import { createClient } from 'redis';
 import { freePort, startPostgres } from '../scripts/postgres.ts';
-import { CONNECTIONS, callRate } from './load.ts';
+import { CONNECTIONS, callRate, type Round } from './load.ts';
 
 const DURATION_MS = 4_000;
 
-async function queryRate(schema: string, query: () => pg.QueryConfig): Promise<number> {
+type Measure<Result> = (round: Round) => Promise<Result>;
+
+const oneRound: Measure<number> = (round) => round(DURATION_MS);
+
+async function withQuery<Result>(
+  schema: string,
+  query: () => pg.QueryConfig,
+  measure: Measure<Result>,
+): Promise<Result> {
   const postgres = await startPostgres();
   const clients = Array.from({ length: CONNECTIONS }, () => new pg.Client(postgres.url));
   try {
     await Promise.all(clients.map((client) => client.connect()));
     await clients[0]?.query(schema);
-    return await callRate(
-      clients.map((client) => () => client.query(query())),
-      DURATION_MS,
-    );
+    const callers = clients.map((client) => () => client.query(query()));
+    return await measure((ms) => callRate(callers, ms));
   } finally {
     await Promise.all(clients.map((client) => client.end()));
     await postgres.stop();
   }
 }
 
-export function postgresRate(): Promise<number> {
+export function withNextval<Result>(measure: Measure<Result>): Promise<Result> {
   const query = { name: 'next', text: "SELECT nextval('ids')" };
-  return queryRate('CREATE SEQUENCE ids', () => query);
+  return withQuery('CREATE SEQUENCE ids', () => query, measure);
 }
+
+export const postgresRate = () => withNextval(oneRound);
 
 /** What a series replaces: a locked counter row and a register's entry, in one statement. */
 export function postgresCounterRate(keys: number): Promise<number> {
@@ -38,7 +46,8 @@ export function postgresCounterRate(keys: number): Promise<number> {
       INSERT INTO counters VALUES ($1, 1) ON CONFLICT (key) DO UPDATE SET n = counters.n + 1 RETURNING n
     ) INSERT INTO register SELECT $1, n, $2 FROM next RETURNING n`;
   let sent = 0;
-  return queryRate(schema, () => ({ name: 'next', text, values: [`tenant-${++sent % keys}`, `order-${sent}`] }));
+  const query = () => ({ name: 'next', text, values: [`tenant-${++sent % keys}`, `order-${sent}`] });
+  return withQuery(schema, query, oneRound);
 }
 
 export async function redisRate(): Promise<number> {

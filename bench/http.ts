@@ -1,6 +1,6 @@
 import { buildWorker } from '../scripts/build-worker.ts';
 import { postgresRate, redisRate } from './databases.ts';
-import { applyLoad, type Load } from './load.ts';
+import { applyLoad, type Load, type Round } from './load.ts';
 import { figure, median, type Row, type Suite } from './report.ts';
 import { BenchServer } from './server.ts';
 import { bundleWorker, EMPTY_WORKER } from './workers.ts';
@@ -15,12 +15,18 @@ export function compare(what: string, ours: number, peerName: string, peer: numb
 }
 
 /** Median rates. The rounds are interleaved, so that a busy moment hits every side, and the first only warms up. */
-export async function rates<Name extends string>(loads: Record<Name, Load>): Promise<Record<Name, number>> {
-  const samples = Object.entries<Load>(loads).map(([name, load]) => ({ name, load, rates: [] as number[] }));
+export async function interleave<Name extends string>(sides: Record<Name, Round>): Promise<Record<Name, number>> {
+  const samples = Object.entries<Round>(sides).map(([name, run]) => ({ name, run, rates: [] as number[] }));
   for (let round = 0; round <= ROUNDS; round++) {
-    for (const { load, rates } of samples) rates.push((await applyLoad(load, ROUND_MS)).perSecond);
+    for (const { run, rates } of samples) rates.push(await run(ROUND_MS));
   }
   return Object.fromEntries(samples.map(({ name, rates }) => [name, median(rates.slice(1))])) as Record<Name, number>;
+}
+
+export function rates<Name extends string>(loads: Record<Name, Load>): Promise<Record<Name, number>> {
+  const roundOf = (load: Load) => async (ms: number) => (await applyLoad(load, ms)).perSecond;
+  const sides = Object.entries<Load>(loads).map(([name, load]) => [name, roundOf(load)]);
+  return interleave<Name>(Object.fromEntries(sides));
 }
 
 export async function beside(what: string, ours: number, name: string, measure: () => Promise<number>): Promise<Row> {

@@ -1,7 +1,7 @@
 import { connect } from 'mintid';
 import { type Contender, inOwnProcess, race } from './calls.ts';
-import { postgresRate } from './databases.ts';
-import { beside } from './http.ts';
+import { withNextval } from './databases.ts';
+import { compare, interleave } from './http.ts';
 import { CONNECTIONS, callRate } from './load.ts';
 import { figure, type Row, type Suite } from './report.ts';
 import { BenchServer } from './server.ts';
@@ -81,8 +81,8 @@ async function tickets(server: BenchServer): Promise<Row> {
   await server.define('strict', { kind: 'sequence', order: 'strict' });
   const ids = await connect(server).open('strict');
   const callers = Array.from({ length: CONNECTIONS }, () => () => ids.next());
-  await callRate(callers, 1_000);
-  return beside('Strict tickets, from 32 callers', await callRate(callers, 4_000), 'Postgres `nextval`', postgresRate);
+  const { ours, peer } = await withNextval((peer) => interleave({ ours: (ms) => callRate(callers, ms), peer }));
+  return compare('Strict tickets, from 32 callers', ours, 'Postgres `nextval`', peer);
 }
 
 export const leases: Suite = {
