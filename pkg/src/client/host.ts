@@ -19,6 +19,8 @@ interface Scope {
   call?: number;
   waiting: Map<number, [resolve: (ids: BigInt64Array) => void, reject: (error: Error) => void]>;
   timer?: Timer;
+  /** Whether a drive is due at the end of this turn. */
+  isDue?: boolean;
 }
 
 export const clocks = () => [Date.now(), performance.now()] as const;
@@ -61,8 +63,7 @@ export class Host {
       const call = this.minter.want(goal, timeoutMs, ...clocks());
       const scope = this.#scopeOf(call);
       scope.waiting.set(call, [resolve, reject]);
-      // Callers that one reply has just served call again in the same turn. Waiting for them lets all share a request.
-      if (scope.minter.strict) Promise.resolve().then(() => this.drive(scope));
+      if (scope.minter.strict) this.#driveSoon(scope);
       else this.drive(scope);
     });
   }
@@ -97,6 +98,15 @@ export class Host {
         else reject?.(action[2]);
       }
     }
+  }
+
+  /** Callers that one reply has just served call again in the same turn. Waiting for them lets all share a request. */
+  async #driveSoon(scope: Scope): Promise<void> {
+    if (scope.isDue) return;
+    scope.isDue = true;
+    await undefined;
+    scope.isDue = false;
+    this.drive(scope);
   }
 
   #wake(scope: Scope, atMs: number): void {
