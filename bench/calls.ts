@@ -2,7 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import type { Browser } from 'playwright-core';
 import { bundle } from '../scripts/bundle-size.ts';
-import { figure, median, type Row } from './report.ts';
+import { figure, type Row } from './report.ts';
+import { interleave } from './rounds.ts';
 
 /** On a shared machine, a whole round can run at half speed. With fewer rounds, such ones often set the median. */
 const ROUNDS = 15;
@@ -93,18 +94,14 @@ export function inBrowser(pace: Pace, browser: Browser): Timer {
   };
 }
 
-/** One row for each peer. The rounds are interleaved, so that a busy moment hits both sides. */
+/** One row for each peer. */
 export async function race(
   ours: Contender,
   peers: Contender[],
   time = inNode(inALoop),
   rounds = ROUNDS,
 ): Promise<Row[]> {
-  const samples = new Map([ours, ...peers].map((contender) => [contender, [] as number[]]));
-  for (let round = 0; round < rounds; round++) {
-    for (const [contender, times] of samples) times.push(await time(contender));
-  }
-  const ns = (contender: Contender) => median(samples.get(contender) ?? []);
+  const ns = await interleave([ours, ...peers], time, rounds);
   const alone = { what: ours.name, ours: `${figure(ns(ours))} ns` };
   if (peers.length === 0) return [alone];
   return peers.map((peer) => ({

@@ -1,6 +1,7 @@
 import { connect } from 'mintid';
 import { applyLoad, type Load } from './load.ts';
-import { figure, median, type Row, type Suite } from './report.ts';
+import { figure, type Row, type Suite } from './report.ts';
+import { interleave } from './rounds.ts';
 import { BenchServer, type Costs } from './server.ts';
 
 const MILLION = 1_000_000;
@@ -23,9 +24,8 @@ async function crowdedSource(server: BenchServer, count: number) {
 
 async function leaseTime(server: BenchServer): Promise<Row> {
   const [many, few] = [await crowdedSource(server, 100_000), await crowdedSource(server, 1_000)];
-  const rounds: [number, number][] = [];
-  while (rounds.length < 9) rounds.push([await many.time(), await few.time()]);
-  const [manyMs, fewMs] = [median(rounds.map(([ms]) => ms)), median(rounds.map(([, ms]) => ms))];
+  const ms = await interleave([many, few], (source) => source.time(), 9);
+  const [manyMs, fewMs] = [ms(many), ms(few)];
   return {
     what: `A lease with ${figure(many.inUse)} workers in use`,
     ours: `${figure(manyMs)} ms`,

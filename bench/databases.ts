@@ -5,13 +5,13 @@ import { tmpdir } from 'node:os';
 import pg from 'pg';
 import { createClient } from 'redis';
 import { freePort, startPostgres } from '../scripts/postgres.ts';
-import { CONNECTIONS, callRate, type Round } from './load.ts';
+import { CONNECTIONS, callRate } from './load.ts';
 
 const DURATION_MS = 4_000;
 
-type Measure<Result> = (round: Round) => Promise<Result>;
+type Measure<Result> = (callers: (() => Promise<unknown>)[]) => Promise<Result>;
 
-const oneRound: Measure<number> = (round) => round(DURATION_MS);
+const oneRound: Measure<number> = (callers) => callRate(callers, DURATION_MS);
 
 async function withQuery<Result>(
   schema: string,
@@ -23,8 +23,7 @@ async function withQuery<Result>(
   try {
     await Promise.all(clients.map((client) => client.connect()));
     await clients[0]?.query(schema);
-    const callers = clients.map((client) => () => client.query(query()));
-    return await measure((ms) => callRate(callers, ms));
+    return await measure(clients.map((client) => () => client.query(query())));
   } finally {
     await Promise.all(clients.map((client) => client.end()));
     await postgres.stop();

@@ -1,7 +1,8 @@
 // What mintid costs besides time per ID: download, start-up and memory.
 import { BUDGETS, gzippedBytes } from '../scripts/bundle-size.ts';
 import { inOwnProcess } from './calls.ts';
-import { figure, median, type Row, type Suite } from './report.ts';
+import { figure, type Row, type Suite } from './report.ts';
+import { interleave } from './rounds.ts';
 
 const START_ROUNDS = 21;
 const RETAINED_CALLS = [
@@ -24,15 +25,13 @@ function sizes(): Row[] {
   });
 }
 
-function startUp(): Row {
-  const timeMs = (from: string, name: string) =>
-    inOwnProcess<number>(`const start = performance.now(); (await import('${from}')).${name}();
+async function startUp(): Promise<Row> {
+  const [mintid, uuid] = ["(await import('mintid')).uuidv7()", "(await import('uuid')).v7()"];
+  const timeMs = (firstId: string) =>
+    inOwnProcess<number>(`const start = performance.now(); ${firstId};
       const ms = performance.now() - start; console.log(ms)`);
-  const rounds = Array.from(
-    { length: START_ROUNDS },
-    () => [timeMs('mintid', 'uuidv7'), timeMs('uuid', 'v7')] as const,
-  );
-  const [ours, peer] = [median(rounds.map(([ms]) => ms)), median(rounds.map(([, ms]) => ms))];
+  const ms = await interleave([mintid, uuid], timeMs, START_ROUNDS);
+  const [ours, peer] = [ms(mintid), ms(uuid)];
   return {
     what: 'Import and the first `uuidv7()`',
     ours: `${figure(ours)} ms`,
@@ -71,5 +70,5 @@ function retainedAlone(): Row {
 
 export const footprint: Suite = {
   title: 'Download, start-up and memory',
-  measure: async () => [...sizes(), startUp(), retainedAlone(), ...RETAINED_CALLS.map(retained)],
+  measure: async () => [...sizes(), await startUp(), retainedAlone(), ...RETAINED_CALLS.map(retained)],
 };

@@ -1,7 +1,8 @@
 import { buildWorker } from '../scripts/build-worker.ts';
 import { postgresRate, redisRate } from './databases.ts';
-import { applyLoad, type Load, type Round } from './load.ts';
-import { figure, median, type Row, type Suite } from './report.ts';
+import { applyLoad, type Load } from './load.ts';
+import { figure, type Row, type Suite } from './report.ts';
+import { interleave } from './rounds.ts';
 import { BenchServer } from './server.ts';
 import { bundleWorker, EMPTY_WORKER } from './workers.ts';
 
@@ -14,19 +15,15 @@ export function compare(what: string, ours: number, peerName: string, peer: numb
   return { what, ours: perSecond(ours), peer: `${peerName}: ${perSecond(peer)}`, ratio: ours / peer };
 }
 
-/** Median rates. The rounds are interleaved, so that a busy moment hits every side, and the first only warms up. */
-export async function interleave<Name extends string>(sides: Record<Name, Round>): Promise<Record<Name, number>> {
-  const samples = Object.entries<Round>(sides).map(([name, run]) => ({ name, run, rates: [] as number[] }));
-  for (let round = 0; round <= ROUNDS; round++) {
-    for (const { run, rates } of samples) rates.push(await run(ROUND_MS));
-  }
-  return Object.fromEntries(samples.map(({ name, rates }) => [name, median(rates.slice(1))])) as Record<Name, number>;
+/** Median rates, where `run` keeps a side busy for a time. */
+export function ratesOf<Side>(sides: Side[], run: (side: Side, durationMs: number) => Promise<number>) {
+  return interleave(sides, (side) => run(side, ROUND_MS), ROUNDS, 1);
 }
 
-export function rates<Name extends string>(loads: Record<Name, Load>): Promise<Record<Name, number>> {
-  const roundOf = (load: Load) => async (ms: number) => (await applyLoad(load, ms)).perSecond;
-  const sides = Object.entries<Load>(loads).map(([name, load]) => [name, roundOf(load)]);
-  return interleave<Name>(Object.fromEntries(sides));
+export async function rates<Name extends string>(loads: Record<Name, Load>): Promise<Record<Name, number>> {
+  const names = Object.keys(loads) as Name[];
+  const rate = await ratesOf(names, async (name, ms) => (await applyLoad(loads[name], ms)).perSecond);
+  return Object.fromEntries(names.map((name) => [name, rate(name)])) as Record<Name, number>;
 }
 
 export async function beside(what: string, ours: number, name: string, measure: () => Promise<number>): Promise<Row> {

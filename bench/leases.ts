@@ -1,7 +1,7 @@
 import { connect } from 'mintid';
 import { type Contender, inOwnProcess, race } from './calls.ts';
 import { withNextval } from './databases.ts';
-import { compare, interleave } from './http.ts';
+import { compare, ratesOf } from './http.ts';
 import { CONNECTIONS, callRate } from './load.ts';
 import { figure, type Row, type Suite } from './report.ts';
 import { BenchServer } from './server.ts';
@@ -81,8 +81,10 @@ async function tickets(server: BenchServer): Promise<Row> {
   await server.define('strict', { kind: 'sequence', order: 'strict' });
   const ids = await connect(server).open('strict');
   const callers = Array.from({ length: CONNECTIONS }, () => () => ids.next());
-  const { ours, peer } = await withNextval((peer) => interleave({ ours: (ms) => callRate(callers, ms), peer }));
-  return compare('Strict tickets, from 32 callers', ours, 'Postgres `nextval`', peer);
+  return withNextval(async (peer) => {
+    const rate = await ratesOf([callers, peer], callRate);
+    return compare('Strict tickets, from 32 callers', rate(callers), 'Postgres `nextval`', rate(peer));
+  });
 }
 
 export const leases: Suite = {

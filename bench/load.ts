@@ -3,9 +3,6 @@ import { connect } from 'node:net';
 
 export const CONNECTIONS = 32;
 
-/** Keeps one side of a comparison busy for a time, and gives its calls a second. */
-export type Round = (durationMs: number) => Promise<number>;
-
 export interface Load {
   port: number;
   method: string;

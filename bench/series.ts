@@ -3,7 +3,8 @@ import { buildWorker } from '../scripts/build-worker.ts';
 import { postgresCounterRate } from './databases.ts';
 import { beside, compare, rates } from './http.ts';
 import { applyLoad, type Load } from './load.ts';
-import { figure, median, type Row, type Suite } from './report.ts';
+import { figure, type Row, type Suite } from './report.ts';
+import { interleave } from './rounds.ts';
 import { BenchServer } from './server.ts';
 
 const [FEW_KEYS, MANY_KEYS] = [100, 100_000];
@@ -46,9 +47,8 @@ async function growth(server: BenchServer, few: Load): Promise<Row[]> {
   const [earlyMb, lateMb] = [await peakUntil(MANY_KEYS / 2), await peakUntil(MANY_KEYS)];
 
   const time = async (load: Load) => 1000 / (await applyLoad({ ...load, connections: 1 }, 200)).perSecond;
-  const rounds: [number, number][] = [];
-  while (rounds.length < 9) rounds.push([await time(many), await time(few)]);
-  const [manyMs, fewMs] = [median(rounds.map(([ms]) => ms)), median(rounds.map(([, ms]) => ms))];
+  const ms = await interleave([many, few], time, 9);
+  const [manyMs, fewMs] = [ms(many), ms(few)];
   return [
     {
       what: `One number with ${figure(MANY_KEYS)} keys`,

@@ -59,6 +59,7 @@ function configureFonts(root: string): void {
 export function unpack(packages: string[], finish?: (root: string) => void): string {
   return exclusively(`${APT}.lock`, () => {
     const root = unpackOnce(packages, finish);
+    // Each time, so that a folder that is already in the cache gets the current settings.
     configureFonts(root);
     return root;
   });
