@@ -21,7 +21,7 @@ export const MODULES: Record<string, Goal> = {
   read: 'size',
   lease: 'size',
   uuid: 'speed',
-  ledger: 'tests',
+  testing: 'tests',
 };
 
 /** Compiles a crate to wasm and returns the file. */

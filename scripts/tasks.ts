@@ -84,7 +84,7 @@ const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
   },
   'check-rust'() {
     const core = ['test', '-q', '--locked', '--package', 'mintid'];
-    run('cargo', [...core, '--all-features']);
+    run('cargo', [...core, '--package', 'mintid-ledger', '--all-features']);
     // Again with the default entropy, which `fast-rng` replaces.
     run('cargo', [...core, '--test', 'system']);
     lintRust();

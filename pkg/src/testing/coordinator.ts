@@ -1,5 +1,5 @@
-import start from 'wasm:ledger';
-import { bind } from '../../generated/ledger.js';
+import start from 'wasm:testing';
+import { bind } from '../../generated/testing.js';
 import { checkOptions, invalid, show } from '../arguments.ts';
 import type { SourceReply, SourceRequest, Transport } from '../client/transport.ts';
 import { MintError } from '../error.ts';

@@ -5,8 +5,6 @@
 pub mod client;
 mod error;
 mod ids;
-#[cfg(feature = "coordinator")]
-pub mod ledger;
 #[cfg(feature = "system")]
 mod native;
 mod protocol;
@@ -27,11 +25,11 @@ pub use native::{
     nanoid_with, reseed, typeid, ulid, uuidv4, uuidv7,
 };
 pub use protocol::decimal::Decimal;
-pub use protocol::lease::{HORIZON_MS, LEAD_MS, Lease, LeaseRequest, MAX_RUN, MAX_STRIPES, Run, Segment, Window};
+pub use protocol::lease::{
+    HORIZON_MS, LEAD_MS, Lease, LeaseRequest, MAX_RESERVE_MS, MAX_RUN, MAX_STRIPES, MAX_TICKETS, Run, Segment, Window,
+};
 pub use protocol::name::check_name;
 pub use protocol::series::NumberRequest;
-#[cfg(feature = "coordinator")]
-pub use protocol::{json, token};
 pub use uuid::Uuid;
 
 /// The largest leased ID. Every one fits a signed 64-bit column.

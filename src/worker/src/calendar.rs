@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use mintid::Result;
-use mintid::ledger::Definition;
-use mintid::ledger::series::{Date, Series};
+use mintid_ledger::Kind;
+use mintid_ledger::series::{Date, Series};
 use wasm_bindgen::prelude::*;
 use worker::js_sys::JSON;
 
@@ -29,8 +29,8 @@ thread_local! {
 }
 
 /// Fails if the definition names a time zone that the runtime does not know.
-pub fn check_zone(definition: &Definition) -> Result<()> {
-    if let Definition::Series(series) = definition { today(series, 0).map(drop) } else { Ok(()) }
+pub fn check_zone(kind: &Kind) -> Result<()> {
+    if let Kind::Series(series) = kind { today(series, 0).map(drop) } else { Ok(()) }
 }
 
 /// The date at `now_ms` in the series' zone. It fails if the runtime does not know that zone.

@@ -1,6 +1,6 @@
 //! One source's figures for the metrics, in a form that the catalog can keep.
 
-use mintid::ledger::{Progress, Record, Status};
+use mintid_ledger::{Progress, Record, Status};
 use serde::{Deserialize, Serialize};
 
 /// A metric's name, its labels apart from the source's, and its value.

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::pin::pin;
 
 use futures_util::future::{Either, select};
-use mintid::ledger::{Command, Link, Reply, SourceHandle};
 use mintid::{Code, Error, Result};
+use mintid_ledger::{Command, Link, Reply, SourceHandle};
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -14,7 +14,7 @@ use worker::js_sys::{Object, Reflect};
 use worker::wasm_bindgen_futures::JsFuture;
 use worker::web_sys::Response;
 
-use crate::messages::{Answer, CATALOG, CLOSED_IDLE, CatalogCommand, Listing, Message, VERSION};
+use crate::messages::{Answer, CATALOG, CLOSED_IDLE, CatalogCommand, Message, VERSION};
 use crate::platform::{Bindings, Namespace, Thrown, describe, jitter, sleep};
 use crate::text::to_json;
 use crate::{health, log};
@@ -87,7 +87,7 @@ pub async fn catalog<T: DeserializeOwned>(bindings: &Bindings, command: CatalogC
 }
 
 pub async fn is_listed(bindings: &Bindings, name: &str) -> Result<bool> {
-    Ok(!catalog::<Vec<Listing>>(bindings, CatalogCommand::Find(name.to_owned())).await?.is_empty())
+    catalog(bindings, CatalogCommand::Has(name.to_owned())).await
 }
 
 /// To the Worker's caller, an object's failed storage is something to wait out, or to try another stripe for.

@@ -1,7 +1,7 @@
 //! One JSON object a line. Queries, headers and bodies stay out, because they can hold tokens.
 
 use mintid::Error;
-use mintid::ledger::series::Row;
+use mintid_ledger::series::Row;
 use serde::Serialize;
 use serde_json::json;
 use worker::{console_log, console_warn};

@@ -1,12 +1,12 @@
 //! What the Worker and its Durable Objects say to each other.
 
 use mintid::Result;
-use mintid::ledger::Command;
+use mintid_ledger::Command;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 /// The version of [`Message`] and [`Answer`]. During a deploy, a new Worker can call an old object and the reverse.
-pub const VERSION: &str = "1";
+pub const VERSION: &str = "2";
 /// No source can have this name.
 pub const CATALOG: &str = "#catalog";
 /// Why an idle object has closed itself. A call that meets this is made again.
@@ -33,16 +33,10 @@ pub struct Answer<T> {
     pub rows_written: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Listing {
-    pub name: String,
-    pub kind: String,
-}
-
-/// A listing, with what the catalog has noted of the source.
+/// A source, with what the catalog has noted of the source.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Noted {
+pub struct CatalogEntry {
     pub name: String,
     pub kind: String,
     pub retired: bool,
@@ -55,32 +49,16 @@ pub struct Noted {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum CatalogCommand {
-    /// These three are answered with listings.
-    Add(Listing),
-    Find(String),
-    List,
-    /// Sources in order of name, as [`Noted`]. With `gauges`, those that were read longest ago come first.
-    Page {
-        after: String,
-        limit: Option<u32>,
-        retired: bool,
-        gauges: bool,
-    },
+    /// Whether a source is listed.
+    Has(String),
+    /// Sources in order of name, as [`CatalogEntry`]. With `gauges`, those that were read longest ago come first.
+    Page { after: String, limit: Option<u32>, retired: bool, gauges: bool },
     /// Lists a source that an operator has changed. `snapshot` and `gauges` are JSON.
-    Note {
-        listing: Listing,
-        revision: u32,
-        retired: bool,
-        snapshot: Option<String>,
-        gauges: String,
-    },
+    Note { name: String, kind: String, revision: u32, retired: bool, snapshot: Option<String>, gauges: String },
     /// The snapshot of the last note, if any.
     Snapshot(String),
     /// Keeps the gauges of some sources, which were read at this time.
-    Gauges {
-        read_at_ms: u64,
-        by_name: Vec<(String, String)>,
-    },
+    Gauges { read_at_ms: u64, by_name: Vec<(String, String)> },
     /// A source is granting, and will not say so again for a while.
     Active(String),
     /// A setting of the whole server.

@@ -1,12 +1,12 @@
 //! Reaching a source to change it, and saying how it stands.
 
 use mintid::Result;
-use mintid::ledger::{Declaration, Evidence, Record, SourceHandle, Status, lost_stripe, unknown_source};
+use mintid_ledger::{Definition, Evidence, Record, SourceHandle, Status, lost_stripe, unknown_source};
 use serde::Serialize;
 
 use crate::gauges::Gauges;
 use crate::link::{self, Stripes};
-use crate::messages::{CatalogCommand, Listing};
+use crate::messages::CatalogCommand;
 use crate::platform::{Bindings, now_ms};
 use crate::text::to_json;
 use crate::{cache, hold};
@@ -16,7 +16,7 @@ use crate::{cache, hold};
 pub struct Description<'a> {
     name: &'a str,
     #[serde(flatten)]
-    declaration: Declaration,
+    definition: Definition,
     state: State,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reset_keys: Vec<String>,
@@ -66,11 +66,11 @@ impl<'a> Named<'a> {
     }
 
     pub async fn evidence(&self) -> Result<Evidence> {
-        let noted: Option<String> =
+        let cataloged: Option<String> =
             link::catalog(self.bindings, CatalogCommand::Snapshot(self.name.to_owned())).await?;
         Ok(Evidence {
-            is_listed: noted.is_some() || self.is_listed().await?,
-            noted: noted.and_then(|json| serde_json::from_str(&json).ok()),
+            is_listed: cataloged.is_some() || self.is_listed().await?,
+            cataloged: cataloged.and_then(|json| serde_json::from_str(&json).ok()),
             copied_at_ms: hold::copy(self.bindings).await?.map(|copy| copy.at_ms),
         })
     }
@@ -81,7 +81,7 @@ impl<'a> Named<'a> {
         let state = State { status, paused: record.paused || restoring, restoring, retired: record.retired };
         Ok(Description {
             name: self.name,
-            declaration: record.declaration(),
+            definition: record.definition(),
             state,
             reset_keys: vec![],
             warnings: vec![],
@@ -99,7 +99,8 @@ impl<'a> Named<'a> {
         // A source that is being restored has no snapshot, and keeps its last.
         let snapshot = self.handle(&record.location).snapshot(false, now_ms()).await.ok();
         let note = CatalogCommand::Note {
-            listing: Listing { name: self.name.to_owned(), kind: record.definition.kind().to_owned() },
+            name: self.name.to_owned(),
+            kind: record.kind.name().to_owned(),
             revision: record.revision,
             retired: record.retired,
             snapshot: snapshot.map(|snapshot| to_json(&snapshot)),

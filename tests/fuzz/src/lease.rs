@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use mintid::holder::{Appetite, Holder, Stall};
+use mintid::client::{Appetite, Holder, Stall};
 use mintid::{Lease, MAX_ID};
 
 fn holds(lease: &Lease, id: u64) -> bool {

@@ -5,8 +5,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use hmac::{Hmac, KeyInit, Mac};
-use mintid::token::{sign, verify};
-use mintid::{Code, json};
+use mintid::Code;
+use mintid_ledger::json;
+use mintid_ledger::token::{sign, verify};
 use sha2::Sha256;
 
 const KEY: &str = "a key for fuzzing, of 32 bytes or more";

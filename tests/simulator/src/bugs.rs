@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mintid::Lease;
-use mintid::ledger::Definition;
+use mintid_ledger::Kind;
 
 use crate::world::World;
 
@@ -45,8 +45,8 @@ pub enum Bug {
 pub struct Reports(BTreeMap<u32, u64>);
 
 impl Reports {
-    pub fn take_in(&mut self, definition: &Definition, last_id: Option<u64>) {
-        if let (Definition::Snowflake(source), Some(id)) = (definition, last_id) {
+    pub fn take_in(&mut self, kind: &Kind, last_id: Option<u64>) {
+        if let (Kind::Snowflake(source), Some(id)) = (kind, last_id) {
             let used_until_ms = self.0.entry(source.layout.worker(id)).or_default();
             *used_until_ms = (source.layout.time_ms(id) + source.layout.tick_ms()).max(*used_until_ms);
         }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use mintid::client::{Action, Goal, Key, Minter, Now, Options, Reserve, Timer};
-use mintid::ledger::Definition;
 use mintid::{Code, Error, Lease};
+use mintid_ledger::Kind;
 
 use crate::Event;
 use crate::clock::Clock;
@@ -71,7 +71,7 @@ impl World {
         if let Some(Reserve::Count(_)) = options.reserve {
             options.slice = pick(&mut self.rng, &[None, None, Some(1), Some(most.min(3))]);
         }
-        if !self.definition.is_strict() && one_in(&mut self.rng, 6) {
+        if !self.kind.is_strict() && one_in(&mut self.rng, 6) {
             options.ready = self.rng.u64(1..=most.min(20));
         }
         options.keep_warm = one_in(&mut self.rng, 6);
@@ -83,11 +83,11 @@ impl World {
 
     /// A reserve that suits the source, if it allows any.
     pub fn any_reserve(&mut self) -> Option<Reserve> {
-        match &self.definition {
-            Definition::Snowflake(source) => {
+        match &self.kind {
+            Kind::Snowflake(source) => {
                 source.offline.map(|_| Reserve::Ms(pick(&mut self.rng, &[500, 20_000, DAY_MS, 40 * DAY_MS])))
             }
-            _ if self.definition.is_strict() => None,
+            _ if self.kind.is_strict() => None,
             _ => Some(Reserve::Count(self.rng.u64(1..100))),
         }
     }
@@ -159,7 +159,7 @@ impl World {
     pub fn call(&mut self, index: usize, goal: Goal, timeout_ms: u64) {
         let now = self.clocks(index);
         // A ticket lies above all that were granted before its call, unless a cache has held it back.
-        let is_strict = self.definition.is_strict() && !self.replays;
+        let is_strict = self.kind.is_strict() && !self.replays;
         let client = &mut self.clients[index];
         let floor = if is_strict { self.oracle.highest_by_stripe.clone() } else { client.account.marks.clone() };
         let wanted = match goal {

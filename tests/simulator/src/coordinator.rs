@@ -1,7 +1,7 @@
 //! The Durable Objects of one source.
 
-use mintid::ledger::{Command, Draw, Ledger, MemoryStore, Reply};
 use mintid::{Code, Result};
+use mintid_ledger::{Command, Ledger, MemoryStore, Reply};
 
 use crate::clock::Clock;
 use crate::disk::Disk;
@@ -38,10 +38,10 @@ impl World {
         let loses_write = self.bug == Some(Bug::ReplyBeforeWrite) && stripe.disk().fuse.take().is_some();
         let unwritten = loses_write.then(|| stripe.disk().rows.clone());
         let shares_start = self.bug == Some(Bug::SharedStart) && self.events[Event::Restriped] > 0;
-        let acts_as = if shares_start && matches!(command, Command::Draw(_)) { 0 } else { index };
+        let acts_as = if shares_start && matches!(command, Command::Grant(_)) { 0 } else { index };
 
         let reply = stripe.ledger.handle(acts_as, command.clone(), clock_ms);
-        if let (Some(Bug::CapCountsEarly), Command::Declare { .. }, Ok(Reply::Record(record))) =
+        if let (Some(Bug::CapCountsEarly), Command::Define { .. }, Ok(Reply::Record(record))) =
             (self.bug, command, &reply)
         {
             let confirm = Command::Confirm { generation: record.generation, revision: record.revision };
@@ -62,13 +62,9 @@ impl World {
                 _ => {}
             }
         }
-        if let (
-            Command::Grant(claim) | Command::Draw(Draw { claim, .. }),
-            Ok(Reply::Lease(lease) | Reply::Drawn(lease, _)),
-        ) = (command, &reply)
-        {
+        if let (Command::Grant(asked), Ok(Reply::Lease(lease, _))) = (command, &reply) {
             self.events.note(Event::Lease);
-            self.oracle.granted(&claim.request, lease, clock_ms);
+            self.oracle.granted(&asked.request, lease, clock_ms);
         }
         trace!(self, "stripe {index} at {clock_ms}: {command:?} -> {reply:?}");
         reply

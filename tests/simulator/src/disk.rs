@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 
-use mintid::ledger::series::{Register, Row};
-use mintid::ledger::{Entry, Extent, Mark, MemoryStore, Pool, State, Store};
 use mintid::{Code, Error, Result};
+use mintid_ledger::series::{Register, Row};
+use mintid_ledger::{Entry, Extent, Mark, MemoryStore, Pool, State, Store};
 
 use crate::Event;
 
@@ -64,6 +64,14 @@ impl Store for Disk {
 
     fn mark(&mut self, worker: u32) -> Result<Option<Mark>> {
         self.rows.mark(worker)
+    }
+
+    fn marks(&mut self, first: u32, last: u32, limit: u32) -> Result<Vec<(u32, Mark)>> {
+        self.rows.marks(first, last, limit)
+    }
+
+    fn highest_marks(&mut self, pool: Pool, after_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>> {
+        self.rows.highest_marks(pool, after_ms, limit)
     }
 
     fn lowest_mark(&mut self, pool: Pool) -> Result<Option<(u32, Mark)>> {

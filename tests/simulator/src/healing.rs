@@ -1,8 +1,8 @@
 //! The end of a run: the faults stop, and every client has to mint.
 
 use mintid::client::Goal;
-use mintid::ledger::{Definition, Progress};
 use mintid::{Code, Error, HORIZON_MS};
+use mintid_ledger::{Kind, Progress};
 
 use crate::Event;
 use crate::operator::Order;
@@ -29,10 +29,10 @@ impl World {
         self.deliver_all();
 
         self.reopen_source();
-        if let Definition::Sequence(source) = &mut self.definition {
+        if let Kind::Sequence(source) = &mut self.kind {
             source.stripes = self.rng.u32(1..=MOST_STRIPES);
-            self.insist(Order::Define(self.definition.clone()));
-            self.insist(Order::Restripe(self.definition.stripes()));
+            self.insist(Order::Define(self.kind.clone()));
+            self.insist(Order::Restripe(self.kind.stripes()));
             if !self.sequence_stripes().iter().all(|(is_serving, _)| *is_serving) {
                 self.oracle.stuck("a stripe does not serve after a restriping".into());
             }
@@ -55,8 +55,8 @@ impl World {
 
     /// The longest that leases which are out, a fence or a quota can keep a client from a lease.
     fn horizon_ms(&self, index: usize) -> u64 {
-        match &self.definition {
-            Definition::Snowflake(source) => source
+        match &self.kind {
+            Kind::Snowflake(source) => source
                 .offline
                 .filter(|_| self.clients[index].options.reserve.is_some())
                 .map_or(HORIZON_MS, |offline| offline.max_ms),
@@ -66,11 +66,11 @@ impl World {
 
     /// Whether `error` says, and with reason, that the source has nothing left.
     fn is_at_end(&mut self, index: usize, error: &Error) -> bool {
-        match (self.definition.clone(), error.code) {
-            (Definition::Snowflake(source), Code::LayoutExpired) => {
+        match (self.kind.clone(), error.code) {
+            (Kind::Snowflake(source), Code::LayoutExpired) => {
                 self.now_ms + self.horizon_ms(index) >= source.layout.end_ms()
             }
-            (Definition::Sequence(source), Code::Exhausted) => {
+            (Kind::Sequence(source), Code::Exhausted) => {
                 let stride = u64::from(source.step * source.stripes);
                 self.sequence_stripes().iter().all(|(_, mark)| mark.is_none_or(|mark| mark + stride > source.max.0))
             }

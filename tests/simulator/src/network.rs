@@ -7,8 +7,8 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 use mintid::client::{self, Failure, Key};
-use mintid::ledger::{Command, Ledger, Link, MemoryStore, Reply, Source};
 use mintid::{Code, Error, Lease, Result};
+use mintid_ledger::{Command, Ledger, Link, MemoryStore, Reply, SourceHandle};
 
 use crate::Event;
 use crate::clients::Address;
@@ -78,9 +78,9 @@ fn timed_out<T>() -> Result<T> {
 
 impl World {
     /// Has the Worker start on a request.
-    pub fn start(&mut self, work: impl AsyncFnOnce(Source<Wire>) -> Done + 'static) {
+    pub fn start(&mut self, work: impl AsyncFnOnce(SourceHandle<Wire>) -> Done + 'static) {
         let wire = Wire::default();
-        self.requests.push(Request { work: Box::pin(work(Source(wire.clone()))), wire });
+        self.requests.push(Request { work: Box::pin(work(SourceHandle(wire.clone()))), wire });
         self.poll_requests();
     }
 
@@ -206,9 +206,9 @@ impl World {
     }
 
     /// Runs an operation to its end with no fault, and leaves every other message where it is.
-    pub fn at_once<T>(&mut self, work: impl AsyncFnOnce(Source<Wire>) -> T) -> T {
+    pub fn at_once<T>(&mut self, work: impl AsyncFnOnce(SourceHandle<Wire>) -> T) -> T {
         let wire = Wire::default();
-        let mut work = std::pin::pin!(work(Source(wire.clone())));
+        let mut work = std::pin::pin!(work(SourceHandle(wire.clone())));
         loop {
             if let Poll::Ready(outcome) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                 return outcome;

@@ -1,7 +1,7 @@
 //! Changes to a source while it serves, and the runbook for a restore.
 
-use mintid::ledger::{Caller, Claim, Command, Definition, MemoryStore, Reply, SourceHandle, Store, Switch};
 use mintid::{Code, Decimal, Lease, LeaseRequest, MAX_ID, Result};
+use mintid_ledger::{Caller, Command, GrantRequest, Kind, MemoryStore, Reply, SourceHandle, Store, Switch};
 
 use crate::network::{Done, Wire};
 use crate::oracle::Account;
@@ -15,7 +15,7 @@ const MOST_RESTORES: u64 = 4;
 
 #[derive(Clone, Debug)]
 pub enum Order {
-    Define(Definition),
+    Define(Kind),
     Restripe(u32),
     Advance(Decimal),
     Fence { since_ms: u64 },
@@ -25,7 +25,7 @@ pub enum Order {
 impl Order {
     async fn carry_out(self, source: SourceHandle<Wire>, now_ms: u64) -> Result<()> {
         match self {
-            Self::Define(definition) => source.define(definition).await.map(drop),
+            Self::Define(kind) => source.define(kind.into()).await.map(drop),
             Self::Restripe(count) => source.restripe(count).await.map(drop),
             Self::Advance(past) => source.advance(past).await.map(drop),
             Self::Switch(switch) => source.switch(switch).await.map(drop),
@@ -60,7 +60,7 @@ impl Operator {
         self.backups.iter_mut().for_each(|backup| backup.since_ms = backup.since_ms.min(clock_ms));
         self.files.iter_mut().for_each(|file| file.snapshot.at_ms = file.snapshot.at_ms.min(clock_ms - 1));
         self.orders.extend(match *command {
-            Command::Declare { ref declaration, .. } => Some(Order::Define(declaration.definition.clone())),
+            Command::Define { ref definition, .. } => Some(Order::Define(definition.kind.clone())),
             Command::Advance(past) if stripe == 0 => Some(Order::Advance(past)),
             Command::Restripe { fence_since_ms: Some(since_ms), .. } => Some(Order::Fence { since_ms }),
             _ => None,
@@ -71,19 +71,19 @@ impl Operator {
 impl World {
     /// Starts a change, which then takes its chances with every fault.
     pub fn give_order(&mut self) {
-        let Definition::Sequence(mut source) = self.definition.clone() else { return };
+        let Kind::Sequence(mut source) = self.kind.clone() else { return };
         let order = match self.rng.u8(..8) {
             0 => Order::Advance(Decimal((self.oracle.highest.max(source.start.0) + self.rng.u64(..500)).min(MAX_ID))),
             1 => Order::Advance(Decimal(self.rng.u64(..=self.oracle.highest))),
             2 | 3 => {
                 source.max = Decimal((source.max.0 + self.rng.u64(..200)).min(MAX_ID));
                 source.max_per_day = (!one_in(&mut self.rng, 4)).then(|| daily_cap(&mut self.rng));
-                self.definition = Definition::Sequence(source);
-                self.oracle.definition = self.definition.clone();
+                self.kind = Kind::Sequence(source);
+                self.oracle.kind = self.kind.clone();
                 if one_in(&mut self.rng, 3) {
                     return self.define_on_stripe_0_alone();
                 }
-                Order::Define(self.definition.clone())
+                Order::Define(self.kind.clone())
             }
             _ => Order::Restripe(self.rng.u32(1..=MOST_STRIPES)),
         };
@@ -99,7 +99,7 @@ impl World {
     /// A definition whose request dies after its first write.
     fn define_on_stripe_0_alone(&mut self) {
         self.events.note(Event::CutWhileDefining);
-        self.handle(0, &Command::Declare { declaration: self.definition.clone().into(), revision: None }).ok();
+        self.handle(0, &Command::Define { definition: self.kind.clone().into(), revision: None }).ok();
         // A cap is set for the sake of backups, so one often follows.
         if self.rng.bool() {
             self.now_ms += 2;
@@ -111,10 +111,10 @@ impl World {
 
     /// Draws straight from a stripe, and uses all that it gets. The clients together never pass a small cap by much.
     pub fn run_batch_job(&mut self, count: u32) {
-        let caller = if self.definition.is_strict() { Caller::Tickets } else { Caller::Admin };
-        let claim = Claim { request: LeaseRequest { count: Some(count), ..Default::default() }, caller };
+        let caller = if self.kind.is_strict() { Caller::Tickets } else { Caller::Admin };
+        let asked = GrantRequest::new(LeaseRequest { count: Some(count), ..Default::default() }, caller);
         let stripe = self.rng.u32(..2);
-        if let Ok(Reply::Lease(lease @ Lease::Sequence(segment))) = self.handle(stripe, &Command::Grant(claim)) {
+        if let Ok(Reply::Lease(lease @ Lease::Sequence(segment), _)) = self.handle(stripe, &Command::Grant(asked)) {
             let mut account = Account::default();
             account.receive(&lease);
             segment.run.for_each(|id| self.oracle.minted(&mut account, id));

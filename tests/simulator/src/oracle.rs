@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
-use mintid::ledger::Definition;
 use mintid::{HORIZON_MS, Lease, LeaseRequest, Segment, Window};
+use mintid_ledger::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
@@ -56,7 +56,7 @@ struct Space {
 
 impl Space {
     /// Adds a lease, and says whether all of it is new.
-    fn claim(&mut self, lease: &Lease) -> bool {
+    fn asked(&mut self, lease: &Lease) -> bool {
         match *lease {
             Lease::Snowflake { window: new, .. } => {
                 let overlaps =
@@ -102,7 +102,7 @@ impl Account {
 }
 
 pub struct Oracle {
-    pub definition: Definition,
+    pub kind: Kind,
     /// The highest number granted, as the coordinators' logs tell it.
     pub highest: u64,
     pub advanced_past: Option<u64>,
@@ -114,9 +114,9 @@ pub struct Oracle {
 }
 
 impl Oracle {
-    pub fn new(definition: Definition) -> Self {
+    pub fn new(kind: Kind) -> Self {
         let (highest, advanced_past, violations, ids, leased, highest_by_stripe, holder_by_worker) = Default::default();
-        Self { definition, highest, advanced_past, violations, ids, leased, highest_by_stripe, holder_by_worker }
+        Self { kind, highest, advanced_past, violations, ids, leased, highest_by_stripe, holder_by_worker }
     }
 
     /// The run goes on after a violation, so that an overlap can be seen to end in a duplicate.
@@ -131,7 +131,7 @@ impl Oracle {
     }
 
     pub fn granted(&mut self, request: &LeaseRequest, lease: &Lease, clock_ms: u64) {
-        let is_free = self.leased.claim(lease);
+        let is_free = self.leased.asked(lease);
         self.require(is_free, Rule::Disjoint, || format!("{lease:?} overlaps an earlier lease"));
         let is_bounded = self.is_bounded(request, lease, clock_ms);
         self.require(is_bounded, Rule::Bounded, || format!("{lease:?} answered {request:?}"));
@@ -143,8 +143,8 @@ impl Oracle {
     }
 
     fn is_bounded(&self, request: &LeaseRequest, lease: &Lease, clock_ms: u64) -> bool {
-        match (&self.definition, lease) {
-            (Definition::Snowflake(source), Lease::Snowflake { window, .. }) => {
+        match (&self.kind, lease) {
+            (Kind::Snowflake(source), Lease::Snowflake { window, .. }) => {
                 let (first, last) = source.workers.expect("a scenario names its workers");
                 let first_offline = last + 1 - source.offline.map_or(0, |offline| offline.workers);
                 let (workers, horizon_ms) = match source.offline.filter(|_| request.offline) {
@@ -156,10 +156,10 @@ impl Oracle {
                     && window.from_ms < window.until_ms
                     && window.until_ms <= source.layout.end_ms().min(clock_ms + horizon_ms)
             }
-            (Definition::Sequence(source), Lease::Sequence(segment)) => {
+            (Kind::Sequence(source), Lease::Sequence(segment)) => {
                 let (run, step) = (segment.run, u64::from(source.step));
                 run.first.checked_sub(source.start.0).is_some_and(|offset| offset % step == 0 && run.step % step == 0)
-                    && (self.definition.is_strict() || (1..=request.count.unwrap_or(0).into()).contains(&run.count))
+                    && (self.kind.is_strict() || (1..=request.count.unwrap_or(0).into()).contains(&run.count))
                     && self.advanced_past < Some(run.first)
                     && run.highest() <= source.max.0
             }
@@ -169,7 +169,7 @@ impl Oracle {
 
     /// Checks that a lease has no more than the `asked` IDs, or else a small part of what was left.
     pub fn leased_for(&mut self, asked: u64, lease: &Lease) {
-        if let (Definition::Sequence(source), Lease::Sequence(Segment { run, .. })) = (&self.definition, lease) {
+        if let (Kind::Sequence(source), Lease::Sequence(Segment { run, .. })) = (&self.kind, lease) {
             let left = (source.max.0.saturating_sub(run.first)) / run.step + 1;
             self.require(run.count <= asked.max(left / 8), Rule::Frugal, || {
                 format!("{run:?} of {left}, for {asked} IDs")

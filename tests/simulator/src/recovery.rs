@@ -3,11 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::task::{Context, Poll, Waker};
 
-use mintid::ledger::{
-    Command, Definition, Evidence, Ledger, Link, MemoryStore, Outcome, Reply, Restore, Restored, Snapshot,
-    SourceHandle, Store, Switch,
-};
 use mintid::{Code, Decimal, Error, Result};
+use mintid_ledger::{
+    Command, Evidence, Kind, Ledger, Link, MemoryStore, Outcome, Reply, Restore, Restored, Snapshot, SourceHandle,
+    Store, Switch,
+};
 use serde_json::Value;
 
 use crate::operator::Order;
@@ -183,7 +183,7 @@ impl World {
         trace!(self, "storage is lost, and {request:?} follows with {evidence:?}");
 
         let later_orders = self.operator.orders[file.orders_before..].to_vec();
-        if let Definition::Sequence(source) = self.definition.clone() {
+        if let Kind::Sequence(source) = self.kind.clone() {
             let now_ms = self.now_ms;
             let plan = self.command(u32::MAX, async |source| source.plan_restore(&request, &evidence, now_ms).await);
             let is_unbounded = plan.is_ok_and(|plan| plan.outcome == Outcome::Unbounded);
@@ -227,9 +227,14 @@ impl World {
         if self.bug == Some(Bug::ReopenLostStripe)
             && let Ok(Reply::Record(record)) = self.handle(0, &Command::Read)
         {
-            _ = self.handle(1, &Command::Adopt(record));
+            // Only the record of a generation that has just begun opens an empty stripe.
+            let mut fresh = serde_json::json!(record);
+            fresh["unconfirmed"] = true.into();
+            for record in [serde_json::from_value(fresh).expect("a record reads back"), record] {
+                _ = self.handle(1, &Command::Follow { record, seal_by_force: None });
+            }
         }
-        _ = self.attempt(Order::Define(self.definition.clone()));
+        _ = self.attempt(Order::Define(self.kind.clone()));
         if one_in(&mut self.rng, 2) {
             let count = self.rng.u32(1..=3);
             _ = self.attempt(Order::Restripe(count));
@@ -240,8 +245,7 @@ impl World {
     /// Pauses or retires the source while it serves, and sees that nothing more is granted.
     fn close_source(&mut self) {
         // A layout that has run out cannot be defined again.
-        let may_expire =
-            matches!(&self.definition, Definition::Snowflake(source) if source.layout.end_ms() < 2 * START_MS);
+        let may_expire = matches!(&self.kind, Kind::Snowflake(source) if source.layout.end_ms() < 2 * START_MS);
         let switch = if !may_expire && one_in(&mut self.rng, 3) { Switch::Retire } else { Switch::Pause };
         if self.attempt(Order::Switch(switch)).is_ok() {
             let leases = self.events[Event::Lease];
@@ -250,14 +254,14 @@ impl World {
             self.oracle.require(has_held, Rule::Bounded, || format!("a lease was granted after {switch:?}"));
         }
         if !one_in(&mut self.rng, 4) {
-            _ = self.attempt(Order::Define(self.definition.clone()));
+            _ = self.attempt(Order::Define(self.kind.clone()));
             _ = self.attempt(Order::Switch(Switch::Resume));
         }
     }
 
     /// Ends any retirement and pause.
     pub fn reopen_source(&mut self) {
-        self.insist(Order::Define(self.definition.clone()));
+        self.insist(Order::Define(self.kind.clone()));
         self.insist(Order::Switch(Switch::Resume));
     }
 }

@@ -1,8 +1,8 @@
 //! A client's requests on their way to the Worker and back, and what they may ask for.
 
 use mintid::client::{Appetite, Failure, Grant, Holder, Request};
-use mintid::ledger::{Caller, Claim, Definition, Draw};
 use mintid::{Lease, LeaseRequest};
+use mintid_ledger::{Caller, GrantRequest, Kind};
 
 use crate::clients::Address;
 use crate::network::{Done, Message};
@@ -19,7 +19,7 @@ impl World {
         self.judge_request(to, &request);
         let client = &self.clients[to.index];
         if self.bug == Some(Bug::ReportAfterUse) {
-            self.reports.take_in(&self.definition, client.account.last_id);
+            self.reports.take_in(&self.kind, client.account.last_id);
         }
         if self.bug == Some(Bug::RequestForEachCall) && client.calls.len() > 1 {
             self.judge_request(to, &request);
@@ -75,18 +75,18 @@ impl World {
             Some(_) if to.index % 3 == 1 => Caller::Admin,
             Some(_) => Caller::Subject(format!("user {}", to.index)),
         };
-        let stripes = match self.definition {
-            Definition::Sequence(_) if !self.is_healed => self.rng.u32(1..=MOST_STRIPES),
-            _ => self.definition.stripes(),
+        let stripes = match self.kind {
+            Kind::Sequence(_) if !self.is_healed => self.rng.u32(1..=MOST_STRIPES),
+            _ => self.kind.stripes(),
         };
         let tickets = LeaseRequest { count: Some(request.need), ..LeaseRequest::default() };
         let need = Some(request.need).filter(|_| self.bug != Some(Bug::GreedyPrefetch));
-        let draw = Draw::new(Claim { request: request.lease.unwrap_or(tickets), caller }, need);
+        let grant = GrantRequest { need, ..GrantRequest::new(request.lease.unwrap_or(tickets), caller) };
         // A call that could not wait, or one that has just ended, asks too.
         let asked = if options.reserve.is_some() { u64::MAX } else { self.awaited(to.index) + options.ready + 10 };
         let turn = self.rng.u32(..);
         self.start(async move |source| {
-            Done::Lease(to, request, asked, source.draw(stripes, turn, &draw).await.map(|(lease, _)| lease))
+            Done::Lease(to, request, asked, source.grant(stripes, turn, &grant).await.map(|(lease, _)| lease))
         });
     }
 
@@ -126,7 +126,7 @@ impl World {
             None => {}
         }
         match lease {
-            Lease::Sequence(segment) if self.definition.is_strict() => {
+            Lease::Sequence(segment) if self.kind.is_strict() => {
                 self.events.note(Event::Ticket);
                 // A proxy in front of some clients drops the header that names the stripe.
                 Grant::Tickets(segment.run, Some(segment.stripe).filter(|_| !index.is_multiple_of(3)))

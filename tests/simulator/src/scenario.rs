@@ -1,8 +1,8 @@
 //! What a seed chooses before its first step.
 
 use fastrand::Rng;
-use mintid::ledger::{Definition, NumberQuota, Offline, Order, Sequence, Snowflake};
 use mintid::{Decimal, LayoutSpec, MAX_ID};
+use mintid_ledger::{Kind, NumberQuota, Offline, Order, Sequence, Snowflake};
 
 pub const MINUTE_MS: u64 = 60_000;
 pub const DAY_MS: u64 = 86_400_000;
@@ -24,8 +24,8 @@ pub fn any_span_ms(rng: &mut Rng) -> u64 {
     rng.u64(1..1 << bits)
 }
 
-pub fn definition(rng: &mut Rng) -> Definition {
-    if rng.bool() { Definition::Snowflake(snowflake(rng)) } else { Definition::Sequence(sequence(rng)) }
+pub fn kind(rng: &mut Rng) -> Kind {
+    if rng.bool() { Kind::Snowflake(snowflake(rng)) } else { Kind::Sequence(sequence(rng)) }
 }
 
 /// Four workers and four IDs a tick, so that both run out all the time.

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use mintid::client::Goal;
-use mintid::ledger::Definition;
+use mintid_ledger::Kind;
 
 use crate::bugs::Reports;
 use crate::clients::Client;
@@ -62,7 +62,7 @@ pub struct World {
     /// The true time, which nobody in the world can read.
     pub now_ms: u64,
     /// As the operator last meant it.
-    pub definition: Definition,
+    pub kind: Kind,
     pub stripes: Vec<Stripe>,
     pub requests: Vec<Request>,
     pub clients: Vec<Client>,
@@ -85,9 +85,9 @@ pub struct World {
 impl World {
     pub fn new(seed: u64, options: Options) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let definition = scenario::definition(&mut rng);
+        let kind = scenario::kind(&mut rng);
         // Of any source, stripe 1 is asked whether it knows the name.
-        let stripes = if matches!(definition, Definition::Sequence(_)) { MOST_STRIPES } else { 2 };
+        let stripes = if matches!(kind, Kind::Sequence(_)) { MOST_STRIPES } else { 2 };
         Self {
             now_ms: START_MS,
             stripes: (0..stripes).map(|_| Stripe::new()).collect(),
@@ -98,20 +98,20 @@ impl World {
             messages: Vec::new(),
             stragglers: Vec::new(),
             replays: one_in(&mut rng, 4),
-            oracle: Oracle::new(definition.clone()),
+            oracle: Oracle::new(kind.clone()),
             events: Events::default(),
             bug: options.bug,
             reports: Reports::default(),
             is_healed: false,
             is_traced: options.trace,
             lives: 0,
-            definition,
+            kind,
             rng,
         }
     }
 
     pub fn run(mut self) -> Outcome {
-        self.insist(Order::Define(self.definition.clone()));
+        self.insist(Order::Define(self.kind.clone()));
         self.events = Events::default();
         self.events.note(Event::Seed);
         (0..self.rng.u8(..=2)).for_each(|_| self.add_device());
@@ -130,7 +130,7 @@ impl World {
     }
 
     pub fn is_sequence(&self) -> bool {
-        matches!(self.definition, Definition::Sequence(_))
+        matches!(self.kind, Kind::Sequence(_))
     }
 
     /// A number that no other life of a client or a device has.

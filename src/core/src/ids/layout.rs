@@ -221,7 +221,8 @@ impl Layout {
         }
     }
 
-    pub(crate) fn check_worker(&self, worker: u32) -> Result<()> {
+    /// Checks that the layout has this worker ID.
+    pub fn check_worker(&self, worker: u32) -> Result<()> {
         if worker > self.last_worker() {
             return Err(Error::invalid(words!(
                 "worker must be from 0 to ",
@@ -233,7 +234,8 @@ impl Layout {
         Ok(())
     }
 
-    pub(crate) fn expired(&self) -> Error {
+    /// The error for minting after the layout's end.
+    pub fn expired(&self) -> Error {
         Error::new(Code::LayoutExpired, words!("the layout ran out at ", iso_date(self.end_ms())))
     }
 }

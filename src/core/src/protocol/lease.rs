@@ -9,9 +9,9 @@ pub const HORIZON_MS: u64 = 60_000;
 /// The most numbers in one lease.
 pub const MAX_RUN: u32 = 1_000_000;
 /// The most tickets in one request.
-pub(crate) const MAX_TICKETS: u32 = 10_000;
+pub const MAX_TICKETS: u32 = 10_000;
 /// The most time that a source can allow in an offline window: ten years.
-pub(crate) const MAX_RESERVE_MS: u64 = 3_650 * 86_400_000;
+pub const MAX_RESERVE_MS: u64 = 3_650 * 86_400_000;
 /// The most stripes in one sequence.
 pub const MAX_STRIPES: u32 = 64;
 

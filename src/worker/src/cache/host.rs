@@ -9,8 +9,8 @@ use futures_channel::oneshot;
 use futures_util::FutureExt;
 use futures_util::future::{Either, select};
 use mintid::client::{Action, Goal, Grant, Minted, Now, Request, Tickets};
-use mintid::ledger::{Caller, Claim, Draw};
 use mintid::{Lease, LeaseRequest, Result};
+use mintid_ledger::{Caller, GrantRequest};
 use worker::Context;
 
 use super::source::CachedSource;
@@ -78,11 +78,11 @@ fn send(
 
 async fn fetch(source: &CachedSource, bindings: &Bindings, request: Request) -> Result<Grant> {
     let tickets = LeaseRequest { count: Some(request.need), ..LeaseRequest::default() };
-    let claim = match request.lease.filter(|_| !source.is_strict() || request.need > Tickets::MAX_COUNT) {
-        Some(request) => Claim { request, caller: Caller::Isolate },
-        None => Claim { request: tickets, caller: Caller::Tickets },
+    let asked = match request.lease.filter(|_| !source.is_strict() || request.need > Tickets::MAX_COUNT) {
+        Some(request) => GrantRequest::new(request, Caller::Isolate),
+        None => GrantRequest::new(tickets, Caller::Tickets),
     };
-    Ok(match source.lease(bindings, Draw::new(claim, Some(request.need))).await? {
+    Ok(match source.lease(bindings, GrantRequest { need: Some(request.need), ..asked }).await? {
         Lease::Sequence(segment) if source.is_strict() => Grant::Tickets(segment.run, Some(segment.stripe)),
         lease => Grant::Lease(lease),
     })

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use mintid::client::Minted;
-use mintid::ledger::{Record, unknown_source};
 use mintid::{Code, Error, Result};
+use mintid_ledger::{Record, unknown_source};
 use worker::Context;
 
 pub use self::source::CachedSource;

@@ -1,9 +1,10 @@
 use std::cell::{Cell, RefCell};
 
 use mintid::client::{Minter, Options};
-use mintid::ledger::series::Series;
-use mintid::ledger::{Declaration, Definition, Draw, Record, SourceHandle, lost_stripe, not_for, unknown_source};
-use mintid::{Code, Error, Lease, Result, json};
+use mintid::{Code, Error, Lease, Result};
+use mintid_ledger::json;
+use mintid_ledger::series::Series;
+use mintid_ledger::{Definition, GrantRequest, Kind, Record, SourceHandle, lost_stripe, not_for, unknown_source};
 use serde_json::{Map, Value};
 
 use crate::link::{self, Stripes};
@@ -15,7 +16,7 @@ const FRESH_MS: u64 = 3_000;
 pub struct CachedSource {
     pub(super) name: String,
     /// What the application's code says of it, as written and as read.
-    declared: Option<(Map<String, Value>, Declaration)>,
+    declared: Option<(Map<String, Value>, Definition)>,
     /// `None` until the coordinator has answered.
     record: RefCell<Option<Record>>,
     read_at_ms: Cell<u64>,
@@ -27,7 +28,7 @@ impl CachedSource {
     pub(super) fn new(bindings: &Bindings, name: &str) -> Result<Self> {
         let read = |text: String| {
             let keys: Map<String, Value> = json::parse(text.as_bytes())?;
-            Declaration::from_keys(keys.clone()).map(|declaration| (keys, declaration))
+            Definition::from_keys(keys.clone()).map(|definition| (keys, definition))
         };
         let declared = bindings.declared(name).map(read).transpose();
         let declared = declared.map_err(|cause| Error::invalid(format!("the declaration of {name}: {cause}")))?;
@@ -55,28 +56,28 @@ impl CachedSource {
     }
 
     /// Reads the definition as it is known, or else as it is declared.
-    fn definition<T>(&self, read: impl FnOnce(&Definition) -> T) -> Option<T> {
+    fn kind<T>(&self, read: impl FnOnce(&Kind) -> T) -> Option<T> {
         let record = self.record.borrow();
-        let declared = self.declared.as_ref().map(|(_, declaration)| &declaration.definition);
-        record.as_ref().map(|record| &record.definition).or(declared).map(read)
+        let declared = self.declared.as_ref().map(|(_, definition)| &definition.kind);
+        record.as_ref().map(|record| &record.kind).or(declared).map(read)
     }
 
     pub fn is_public(&self) -> bool {
-        self.definition(Definition::is_public) == Some(true)
+        self.kind(Kind::is_public) == Some(true)
     }
 
     pub fn is_strict(&self) -> bool {
-        self.definition(Definition::is_strict) == Some(true)
+        self.kind(Kind::is_strict) == Some(true)
     }
 
     pub fn is_sequence(&self) -> bool {
-        self.definition(|definition| matches!(definition, Definition::Sequence(_))) == Some(true)
+        self.kind(|kind| matches!(kind, Kind::Sequence(_))) == Some(true)
     }
 
     /// The definition, if this is a series.
     pub fn series(&self) -> Result<Series> {
-        let series = self.definition(|definition| match definition {
-            Definition::Series(series) => Ok(series.clone()),
+        let series = self.kind(|kind| match kind {
+            Kind::Series(series) => Ok(series.clone()),
             other => Err(not_for(other)),
         });
         series.ok_or_else(unknown_source)?
@@ -85,9 +86,7 @@ impl CachedSource {
     /// Until the coordinator has answered, each call brings it the declaration, and may be what creates the source.
     fn handle(&self, bindings: &Bindings) -> SourceHandle<Stripes> {
         match self.declared.as_ref().filter(|_| !self.is_known()) {
-            Some((keys, declaration)) => {
-                link::declared(bindings, &self.name, declaration.location.clone(), keys.clone())
-            }
+            Some((keys, definition)) => link::declared(bindings, &self.name, definition.location.clone(), keys.clone()),
             None => link::source(bindings, &self.name),
         }
     }
@@ -119,21 +118,21 @@ impl CachedSource {
     }
 
     /// A lease from the coordinator. Stripes take turns.
-    pub async fn lease(&self, bindings: &Bindings, mut draw: Draw) -> Result<Lease> {
-        let stripes = || self.record.borrow().as_ref().map_or(1, |record| record.definition.stripes());
+    pub async fn lease(&self, bindings: &Bindings, mut asked: GrantRequest) -> Result<Lease> {
+        let stripes = || self.record.borrow().as_ref().map_or(1, |record| record.kind.stripes());
         let (known_stripes, turn) = (stripes(), self.turn.get());
         self.turn.set(turn.wrapping_add(self.is_known().into()));
-        draw.wants_record = !self.is_known() || self.is_stale();
-        let (lease, record) = match self.handle(bindings).draw(known_stripes, turn, &draw).await {
+        asked.wants_record = !self.is_known() || self.is_stale();
+        let (lease, record) = match self.handle(bindings).grant(known_stripes, turn, &asked).await {
             // Storage may have been lost, or stripes that this isolate has not heard of may still have numbers.
             Err(error) if self.may_be_outdated(&error) => {
                 self.read(bindings).await?;
                 if stripes() <= known_stripes {
                     return Err(error);
                 }
-                self.handle(bindings).draw(stripes(), turn, &draw).await?
+                self.handle(bindings).grant(stripes(), turn, &asked).await?
             }
-            drawn => drawn?,
+            granted => granted?,
         };
         // The first stripe has had the first turn.
         self.turn.set(self.turn.get().max(1));

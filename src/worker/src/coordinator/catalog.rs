@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use worker::SqlStorageValue;
 
 use super::sql::{Database, number};
-use crate::messages::{CatalogCommand, Listing, Noted};
+use crate::messages::{CatalogCommand, CatalogEntry};
 
 /// How long a stripe that has said it is granting goes on without saying so again.
 pub const ACTIVE_MS: u64 = 60_000;
@@ -54,25 +54,25 @@ impl Catalog {
         let database = &self.database;
         if !self.has_tables.get() {
             match command {
-                Find(_) | List | Page { .. } if !database.has_tables()? => return Ok(json!([])),
+                Has(_) if !database.has_tables()? => return Ok(false.into()),
+                Page { .. } if !database.has_tables()? => return Ok(json!([])),
                 Snapshot(_) | Get(_) | Active(_) if !database.has_tables()? => return Ok(Value::Null),
                 _ => database.create(SCHEMA).and_then(|()| database.write(LATER_TABLES, []))?,
             }
             self.has_tables.set(true);
         }
-        let listings = |query, values: Vec<SqlStorageValue>| Ok(json!(database.rows::<Listing>(query, values)?));
-        let text = |query, key: String| Ok(json!(database.row(query, [key.into()])?.and_then(|row: TextRow| row.text)));
+        let text = |query, key: String| {
+            Result::Ok(json!(database.row(query, [key.into()])?.and_then(|row: TextRow| row.text)))
+        };
         match command {
-            Add(listing) => return self.add(listing).map(|()| json!([])),
-            Find(name) => return listings("SELECT name, kind FROM sources WHERE name = ?", vec![name.into()]),
-            List => return listings("SELECT name, kind FROM sources ORDER BY name", Vec::new()),
+            Has(name) => return Ok((!text("SELECT name AS text FROM sources WHERE name = ?", name)?.is_null()).into()),
             Page { after, limit, retired, gauges } => return Ok(json!(self.page(after, limit, retired, gauges)?)),
             Snapshot(name) => return text("SELECT snapshot AS text FROM notes WHERE name = ?", name),
             Get(key) => return text("SELECT value AS text FROM settings WHERE key = ?", key),
             Set(key, value) => database.write("REPLACE INTO settings VALUES (?, ?)", [key.into(), value.into()])?,
-            Note { listing, revision, retired, snapshot, gauges } => {
-                let name = listing.name.clone().into();
-                self.add(listing)?;
+            Note { name, kind, revision, retired, snapshot, gauges } => {
+                let name = SqlStorageValue::from(name);
+                database.write("INSERT OR IGNORE INTO sources VALUES (?, ?)", [name.clone(), kind.into()])?;
                 database.write(
                     "INSERT INTO notes VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0) ON CONFLICT DO UPDATE
                      SET revision = ?2, retired = ?3, snapshot = coalesce(?4, snapshot), gauges = ?5, read_at = ?6
@@ -93,24 +93,20 @@ impl Catalog {
         Ok(Value::Null)
     }
 
-    fn add(&self, Listing { name, kind }: Listing) -> Result<()> {
-        self.database.write("INSERT OR IGNORE INTO sources VALUES (?, ?)", [name.into(), kind.into()])
-    }
-
-    fn page(&self, after: String, limit: Option<u32>, retired: bool, gauges: bool) -> Result<Vec<Noted>> {
+    fn page(&self, after: String, limit: Option<u32>, retired: bool, gauges: bool) -> Result<Vec<CatalogEntry>> {
         let (column, order) = if gauges { ("gauges", "read_at, name") } else { ("NULL", "name") };
         let query = format!(
             "SELECT name, kind, retired, {column} AS gauges, read_at <= active_until AS outdated
              FROM sources LEFT JOIN notes USING (name) WHERE name > ? AND coalesce(retired, 0) <= ? ORDER BY {order} LIMIT ?"
         );
         let rows = self.database.rows(&query, [after.into(), number(retired), number(limit.unwrap_or(u32::MAX))])?;
-        let noted = |PageRow { name, kind, retired, gauges, outdated }| Noted {
+        let cataloged = |PageRow { name, kind, retired, gauges, outdated }| CatalogEntry {
             name,
             kind,
             retired: retired == Some(1),
             gauges,
             is_outdated: outdated != Some(0),
         };
-        Ok(rows.into_iter().map(noted).collect())
+        Ok(rows.into_iter().map(cataloged).collect())
     }
 }

@@ -1,7 +1,7 @@
 //! Taking in what an application's code declares of a source, before the command that brought it is carried out.
 
-use mintid::ledger::{Declaration, Declared, Record, lost_stripe};
 use mintid::{Code, Error, Result};
+use mintid_ledger::{Definition, DeployHistory, Record, lost_stripe};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -14,16 +14,16 @@ use crate::text::to_json;
 /// The first release has no such table, and passes over it.
 const TABLE: &str = "CREATE TABLE IF NOT EXISTS declared (id INTEGER PRIMARY KEY, json TEXT NOT NULL)";
 
-fn load(database: &Database) -> Result<Declared> {
+fn load(database: &Database) -> Result<DeployHistory> {
     #[derive(Deserialize)]
     struct Row {
         json: String,
     }
     if database.row::<Row>("SELECT '' AS json FROM sqlite_master WHERE name = 'declared'", [])?.is_none() {
-        return Ok(Declared::default());
+        return Ok(DeployHistory::default());
     }
     let row = database.row::<Row>("SELECT json FROM declared", [])?;
-    row.map_or(Ok(Declared::default()), |row| serde_json::from_str(&row.json).map_err(failed))
+    row.map_or(Ok(DeployHistory::default()), |row| serde_json::from_str(&row.json).map_err(failed))
 }
 
 /// Creates or changes the source as an operator would, through its other stripes and the catalog. It is cut off and run
@@ -54,14 +54,14 @@ async fn apply(database: &Database, source: &Named<'_>, keys: &Map<String, Value
     let defined = match source.handle(&None).find().await? {
         Some(record) if record.retired || record.is_restoring() => return Ok(None),
         Some(record) => {
-            let patch = load(database)?.patch(keys, &record.definition, now_ms())?;
+            let patch = load(database)?.patch(keys, &record.kind, now_ms())?;
             source.handle(&record.location).patch(&patch).await?
         }
         None if is_listed => return Err(Error { code: Code::Unavailable, ..lost_stripe(0) }),
         None => {
-            let declaration = Declaration::from_keys(keys.clone())?;
-            calendar::check_zone(&declaration.definition)?;
-            source.handle(&declaration.location).declare(declaration).await?
+            let definition = Definition::from_keys(keys.clone())?;
+            calendar::check_zone(&definition.kind)?;
+            source.handle(&definition.location).define(definition).await?
         }
     };
     Ok(Some(defined.record))

@@ -2,21 +2,21 @@
 
 mod catalog;
 mod declared;
+mod idle;
 mod register;
-mod residence;
 mod sql;
 mod store;
 
 use std::cell::{Cell, RefCell};
 
-use mintid::ledger::{Caller, Command, Ledger, Reply};
 use mintid::{Code, Error, Lease, MAX_ID, Result};
+use mintid_ledger::{Caller, Command, Ledger, Reply};
 use serde::Serialize;
 use wasm_bindgen::JsCast;
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
 use self::catalog::{ACTIVE_MS, Catalog};
-use self::residence::Residence;
+use self::idle::IdlePolicy;
 use self::sql::Database;
 use self::store::SqlStore;
 use crate::messages::{Answer, CatalogCommand, Message, VERSION};
@@ -32,7 +32,7 @@ const TICKETS_PER_LOG_LINE: u64 = 1_000;
 pub struct Coordinator {
     state: State,
     bindings: Bindings,
-    residence: Option<Residence>,
+    idle_policy: Option<IdlePolicy>,
     database: Database,
     catalog: Catalog,
     ledger: RefCell<Ledger<SqlStore>>,
@@ -46,7 +46,7 @@ impl DurableObject for Coordinator {
         let database = Database::new(state.storage().sql());
         let (state, bindings) = (state._inner(), env.unchecked_into());
         Self {
-            residence: Residence::take_up(state.unchecked_ref(), &bindings),
+            idle_policy: IdlePolicy::choose(state.unchecked_ref(), &bindings),
             state: state.into(),
             bindings,
             ledger: Ledger::new(SqlStore::new(database.clone())).into(),
@@ -96,15 +96,15 @@ impl Coordinator {
     }
 
     fn handle(&self, source: &str, stripe: u32, command: Command) -> Result<Reply> {
-        let is_tickets = matches!(&command, Command::Draw(draw) if draw.claim.caller == Caller::Tickets);
+        let is_tickets = matches!(&command, Command::Grant(asked) if asked.caller == Caller::Tickets);
         let (draws, now_ms) = (command.draws(), now_ms());
-        self.residence.iter().for_each(|residence| residence.note_call(now_ms));
+        self.idle_policy.iter().for_each(|policy| policy.note_call(now_ms));
         let reply = self.ledger.borrow_mut().handle(stripe, command, now_ms)?;
         if draws && now_ms.abs_diff(self.announced_at_ms.get()) >= ACTIVE_MS {
             self.announced_at_ms.set(now_ms);
             self.announce(source);
         }
-        if let Reply::Lease(Lease::Sequence(segment)) | Reply::Drawn(Lease::Sequence(segment), _) = &reply
+        if let Reply::Lease(Lease::Sequence(segment), _) = &reply
             && (!is_tickets || self.logged_through.get() < Some(segment.run.highest()))
         {
             let ahead = if is_tickets { TICKETS_PER_LOG_LINE * segment.run.step } else { 0 };

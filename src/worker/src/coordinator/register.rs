@@ -1,7 +1,7 @@
 //! A series' register in SQLite.
 
-use mintid::ledger::series::{Entry, Place, Register, Row};
 use mintid::{Decimal, Result};
+use mintid_ledger::series::{Entry, Place, Register, Row};
 use serde::Deserialize;
 use worker::SqlStorageValue;
 

@@ -3,8 +3,8 @@
 //! SQL numbers are doubles here. Times and worker IDs fit those; 64-bit values are kept as text.
 
 use mintid::Result;
-use mintid::ledger::series::Register;
-use mintid::ledger::{Entry, Extent, Mark, Pool, State, Store};
+use mintid_ledger::series::Register;
+use mintid_ledger::{Entry, Extent, Mark, Pool, State, Store};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use worker::SqlStorageValue;

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use mintid::ledger::Caller;
-use mintid::token::{self, Claims, Scope};
 use mintid::{Code, Error, Result};
+use mintid_ledger::Caller;
+use mintid_ledger::token::{self, Claims, Scope};
 
 use crate::http::call::Call;
 use crate::platform::now_ms;

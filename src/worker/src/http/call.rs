@@ -13,7 +13,7 @@ use crate::platform::Bindings;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
 const MAX_LARGE_BODY_BYTES: usize = 4_096 * 1024;
-const MAX_COUNT: u32 = mintid::holder::Tickets::MAX_COUNT;
+const MAX_COUNT: u32 = mintid::client::Tickets::MAX_COUNT;
 
 /// One request, and what came with it.
 pub struct Call {
@@ -79,7 +79,7 @@ impl Call {
         if !body.windows(5).any(|word| word == b"count") {
             return Ok(1);
         }
-        match mintid::json::parse::<Value>(&body)?.get("count") {
+        match mintid_ledger::json::parse::<Value>(&body)?.get("count") {
             None | Some(Value::Null) => Ok(1),
             Some(Value::String(text)) => parse_count(text),
             Some(other) => parse_count(&other.to_string()),

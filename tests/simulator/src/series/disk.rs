@@ -1,8 +1,8 @@
 //! A series' register on a disk whose process can die at any write.
 
 use mintid::Result;
-use mintid::ledger::Store;
-use mintid::ledger::series::{Place, Register, Row};
+use mintid_ledger::Store;
+use mintid_ledger::series::{Place, Register, Row};
 
 use crate::disk::Disk;
 

@@ -8,9 +8,9 @@ mod server;
 use std::task::{Context, Poll, Waker};
 
 use fastrand::Rng;
-use mintid::ledger::series::{Date, Entry, Query, Row, Series};
-use mintid::ledger::{Caller, Definition, SourceHandle};
 use mintid::{Code, Decimal, NumberRequest, Result};
+use mintid_ledger::series::{Date, Entry, Query, Row, Series};
+use mintid_ledger::{Caller, Kind, SourceHandle};
 
 use self::operator::Backup;
 use self::oracle::Oracle;
@@ -128,7 +128,7 @@ impl World {
     }
 
     fn define(&mut self) {
-        self.insist(|world| finish(world.source.define(Definition::Series(world.series.clone()))));
+        self.insist(|world| finish(world.source.define(Kind::Series(world.series.clone()).into())));
     }
 
     fn new_document(&mut self) {

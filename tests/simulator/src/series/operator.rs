@@ -1,8 +1,8 @@
 //! What an operator does to a series.
 
 use mintid::Decimal;
-use mintid::ledger::series::{Advance, normalize};
-use mintid::ledger::{Evidence, MemoryStore, Restore, Snapshot, Switch};
+use mintid_ledger::series::{Advance, normalize};
+use mintid_ledger::{Evidence, MemoryStore, Restore, Snapshot, Switch};
 use serde_json::{Value, from_value, json};
 
 use super::{KEYS, World, finish};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mintid::ledger::series::Entry;
+use mintid_ledger::series::Entry;
 
 use crate::{Rule, Violation};
 

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use fastrand::Rng;
-use mintid::ledger::{Command, Ledger, Link, Reply};
 use mintid::{Code, Error, Result};
+use mintid_ledger::{Command, Ledger, Link, Reply};
 
 use crate::disk::{Counters, Disk};
 use crate::scenario::one_in;

@@ -1,13 +1,14 @@
 //! The operator's routes. The router has checked the admin token and the name.
 
-use mintid::ledger::{Declaration, Defined, Switch, unknown_source};
-use mintid::{Decimal, Error, Result, json, token};
+use mintid::{Decimal, Error, Result};
+use mintid_ledger::{DefineOutcome, Definition, Switch, unknown_source};
+use mintid_ledger::{json, token};
 use serde::Deserialize;
 use serde_json::json;
 use worker::web_sys::Response;
 
 use crate::http::call::Call;
-use crate::messages::{CatalogCommand, Noted};
+use crate::messages::{CatalogCommand, CatalogEntry};
 use crate::platform::now_ms;
 use crate::source::Named;
 use crate::{cache, calendar, http::respond, link};
@@ -34,7 +35,7 @@ pub struct Fence {
 
 async fn answer_defined(
     source: &Named<'_>,
-    Defined { record, is_new, reset_keys, warnings }: Defined,
+    DefineOutcome { record, is_new, reset_keys, warnings }: DefineOutcome,
 ) -> Result<Response> {
     let mut description = source.note(&record).await?;
     (description.reset_keys, description.warnings) = (reset_keys, warnings);
@@ -42,10 +43,10 @@ async fn answer_defined(
 }
 
 pub async fn define(call: &Call, source: &Named<'_>) -> Result<Response> {
-    let declaration = Declaration::from_json(&call.body().await?)?;
-    calendar::check_zone(&declaration.definition)?;
-    let location = source.listed_record().await?.map_or(declaration.location.clone(), |record| record.location);
-    answer_defined(source, source.handle(&location).declare(declaration).await?).await
+    let definition = Definition::from_json(&call.body().await?)?;
+    calendar::check_zone(&definition.kind)?;
+    let location = source.listed_record().await?.map_or(definition.location.clone(), |record| record.location);
+    answer_defined(source, source.handle(&location).define(definition).await?).await
 }
 
 pub async fn patch(call: &Call, source: &Named<'_>) -> Result<Response> {
@@ -74,10 +75,10 @@ pub async fn list(call: &Call) -> Result<Response> {
     let (after, retired) = (call.parameter("after").unwrap_or_default().into_owned(), call.flag("retired")?);
     // One more than the page shows whether another follows.
     let page = CatalogCommand::Page { after, limit: limit.map(|limit| limit + 1), retired, gauges: false };
-    let mut sources: Vec<Noted> = link::catalog(&call.bindings, page).await?;
+    let mut sources: Vec<CatalogEntry> = link::catalog(&call.bindings, page).await?;
     let has_more = limit.is_some_and(|limit| sources.len() > limit as usize);
     sources.truncate(sources.len() - usize::from(has_more));
-    let listing = |Noted { name, kind, retired, .. }: &Noted| match retired {
+    let listing = |CatalogEntry { name, kind, retired, .. }: &CatalogEntry| match retired {
         true => json!({ "name": name, "kind": kind, "retired": true }),
         false => json!({ "name": name, "kind": kind }),
     };
@@ -103,7 +104,7 @@ pub async fn workers(source: &Named<'_>) -> Result<Response> {
 pub async fn advance(call: &Call, source: &Named<'_>) -> Result<Response> {
     let body = call.body().await?;
     let record = source.record().await?;
-    if let mintid::ledger::Definition::Series(series) = &record.definition {
+    if let mintid_ledger::Kind::Series(series) = &record.kind {
         super::series::advance(call, source.name, series, &json::parse(&body)?).await?;
         return Ok(respond::json(&source.describe(&record).await?));
     }

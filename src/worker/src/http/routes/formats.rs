@@ -67,7 +67,7 @@ struct Readings {
 
 pub fn inspect(call: &Call, id: &str) -> Result<Response> {
     let layout = call.parameter("layout").map(|text| match text.trim_start().starts_with('{') {
-        true => mintid::json::parse(text.as_bytes()),
+        true => mintid_ledger::json::parse(text.as_bytes()),
         false => Layout::preset(&text),
     });
     let readings = mintid::inspect(id, layout.transpose()?.as_ref(), now_ms())?;

@@ -9,7 +9,7 @@ use worker::web_sys::Response;
 
 use crate::gauges::{Gauges, Sample};
 use crate::http::call::Call;
-use crate::messages::{CatalogCommand, Noted};
+use crate::messages::{CatalogCommand, CatalogEntry};
 use crate::platform::{Bindings, now_ms, sleep};
 use crate::text::to_json;
 use crate::{health, http::respond, link};
@@ -62,12 +62,13 @@ async fn read(bindings: &Bindings, name: &str) -> Result<Gauges> {
 /// Every source. Only those that have granted since they were last read are asked: the catalog has the others' gauges.
 async fn scrape(bindings: &Bindings) -> Result<Vec<Scraped>> {
     let all = CatalogCommand::Page { after: String::new(), limit: None, retired: false, gauges: true };
-    let scraped = |Noted { name, gauges, is_outdated, .. }| {
+    let scraped = |CatalogEntry { name, gauges, is_outdated, .. }| {
         let gauges: Option<Gauges> = gauges.and_then(|json| serde_json::from_str(&json).ok());
         let is_due = is_outdated || gauges.as_ref().is_none_or(Gauges::has_open_windows);
         Scraped { is_up: !health::is_failing(&name), name, gauges, is_due }
     };
-    let mut sources: Vec<_> = link::catalog::<Vec<Noted>>(bindings, all).await?.into_iter().map(scraped).collect();
+    let mut sources: Vec<_> =
+        link::catalog::<Vec<CatalogEntry>>(bindings, all).await?.into_iter().map(scraped).collect();
 
     let (read_at_ms, mut by_name, mut calls) = (now_ms(), Vec::new(), 0);
     let mut due = sources.iter_mut().filter(|source| source.is_due).peekable();

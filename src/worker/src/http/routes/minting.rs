@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use mintid::client::Minted;
-use mintid::ledger::{Claim, Draw, strict_source};
-use mintid::token::Scope;
-use mintid::{Error, Lease, LeaseRequest, Result, check_name, json};
+use mintid::{Error, Lease, LeaseRequest, Result, check_name};
+use mintid_ledger::json;
+use mintid_ledger::token::Scope;
+use mintid_ledger::{GrantRequest, strict_source};
 use worker::web_sys::Response;
 
 use crate::cache::{self, CachedSource};
@@ -55,8 +56,8 @@ pub async fn take_lease(call: &Call, credential: &Credential, name: &str, reques
     let need = call.parameter("need").map(|text| {
         text.trim().parse().map_err(|_| Error::invalid(format!("need is {text:.40}; it must be a whole number")))
     });
-    let draw = Draw::new(Claim { request, caller: credential.caller() }, need.transpose()?);
-    source.lease(&call.bindings, draw).await
+    let asked = GrantRequest { need: need.transpose()?, ..GrantRequest::new(request, credential.caller()) };
+    source.lease(&call.bindings, asked).await
 }
 
 pub async fn lease(call: &Call, name: &str) -> Result<Response> {

@@ -10,8 +10,8 @@ mod series;
 mod tinyid;
 
 use futures_util::future::LocalBoxFuture;
-use mintid::ledger::Switch;
 use mintid::{Code, Error, Result, check_name};
+use mintid_ledger::Switch;
 use wasm_bindgen::JsCast;
 use worker::wasm_bindgen_futures::JsFuture;
 use worker::web_sys::Response;

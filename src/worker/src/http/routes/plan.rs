@@ -1,7 +1,8 @@
 //! Saying what a step would do.
 
-use mintid::ledger::{Declaration, Definition, Restore, Step, unknown_source};
-use mintid::{Error, Result, json};
+use mintid::{Error, Result};
+use mintid_ledger::json;
+use mintid_ledger::{Definition, Kind, Restore, Step, unknown_source};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use worker::web_sys::Response;
@@ -34,13 +35,13 @@ pub async fn answer(call: &Call, source: &Named<'_>) -> Result<Response> {
     let step = match json::parse(&text)? {
         Body::Restore(request) => return super::recovery::plan(source, &request).await,
         Body::Define(keys) => {
-            let declaration = Declaration::from_keys(keys)?;
-            calendar::check_zone(&declaration.definition)?;
-            Step::Declare(declaration)
+            let definition = Definition::from_keys(keys)?;
+            calendar::check_zone(&definition.kind)?;
+            Step::Define(definition)
         }
         Body::Advance(keys) => {
             let body = to_json(&keys).into_bytes();
-            if let Definition::Series(series) = &source.record().await?.definition {
+            if let Kind::Series(series) = &source.record().await?.kind {
                 let (handle, today) = (source.handle(&None), calendar::today(series, now_ms())?);
                 return Ok(respond::json(&handle.plan_jump(series, &json::parse(&body)?, today).await?));
             }
@@ -53,8 +54,8 @@ pub async fn answer(call: &Call, source: &Named<'_>) -> Result<Response> {
     };
     let record = source.listed_record().await?;
     let location = match (&step, &record) {
-        (Step::Declare(declaration), None) => &declaration.location,
-        (Step::Declare(_) | Step::Retire, Some(record)) => &record.location,
+        (Step::Define(definition), None) => &definition.location,
+        (Step::Define(_) | Step::Retire, Some(record)) => &record.location,
         (_, Some(record)) if !record.retired => &record.location,
         _ => return Err(unknown_source()),
     };

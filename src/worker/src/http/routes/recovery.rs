@@ -1,8 +1,9 @@
 //! The steps of `mintid backup` and `mintid restore`. Each request is about one source, so none can run out of
 //! subrequests.
 
-use mintid::ledger::{Evidence, Record, Restore, SourceHandle, unknown_source};
-use mintid::{Result, json};
+use mintid::Result;
+use mintid_ledger::json;
+use mintid_ledger::{Evidence, Record, Restore, SourceHandle, unknown_source};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use worker::web_sys::Response;
@@ -61,12 +62,12 @@ pub async fn import_rows(call: &Call, source: &Named<'_>) -> Result<Response> {
 async fn prepare(source: &Named<'_>, request: &Restore) -> Result<(SourceHandle<Stripes>, Evidence)> {
     let evidence = source.evidence().await?;
     if let Some(snapshot) = &request.snapshot {
-        calendar::check_zone(&snapshot.declaration.definition)?;
+        calendar::check_zone(&snapshot.definition.kind)?;
     } else if !evidence.is_listed {
         return Err(unknown_source());
     }
-    let known = evidence.noted.as_ref().or(request.snapshot.as_ref());
-    Ok((source.handle(&known.and_then(|known| known.declaration.location.clone())), evidence))
+    let known = evidence.cataloged.as_ref().or(request.snapshot.as_ref());
+    Ok((source.handle(&known.and_then(|known| known.definition.location.clone())), evidence))
 }
 
 pub async fn plan(source: &Named<'_>, request: &Restore) -> Result<Response> {

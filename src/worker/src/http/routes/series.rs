@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use mintid::ledger::series::{Advance, Jump, Series, to_csv};
-use mintid::token::Scope;
-use mintid::{NumberRequest, Result, check_name, json};
+use mintid::{NumberRequest, Result, check_name};
+use mintid_ledger::json;
+use mintid_ledger::series::{Advance, Jump, Series, to_csv};
+use mintid_ledger::token::Scope;
 use serde::de::DeserializeOwned;
 use worker::web_sys::Response;
 

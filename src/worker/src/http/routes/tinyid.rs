@@ -1,7 +1,7 @@
 //! The routes of Didi's Tinyid, which reports failures under status 200.
 
-use mintid::token::Scope;
 use mintid::{Code, Error, Lease, LeaseRequest, Result, check_name};
+use mintid_ledger::token::Scope;
 use worker::web_sys::Response;
 
 use super::{minting, no_route, note_failure};

@@ -1,0 +1,149 @@
+//! A source as its operator writes it, and what differs between two versions of that.
+
+mod deploys;
+mod kind;
+mod quota;
+mod series;
+mod validate;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+pub use self::deploys::DeployHistory;
+pub(crate) use self::kind::{DAY_MS, day, end_of_day};
+pub use self::kind::{Kind, Offline, Order, Pool, Sequence, Snowflake, WorkerQuota};
+pub use self::quota::NumberQuota;
+pub use self::series::Series;
+pub(crate) use self::validate::check_stripes;
+use crate::json;
+use crate::token::is_subject;
+use mintid::{Error, Result};
+
+/// Cloudflare's location hints.
+const LOCATIONS: [&str; 11] = ["wnam", "enam", "sam", "weur", "eeur", "apac", "apac-ne", "apac-se", "oc", "afr", "me"];
+
+/// A [`Kind`], with the keys that every kind of source has.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Definition {
+    /// The keys that depend on the kind.
+    #[serde(flatten)]
+    pub kind: Kind,
+    /// The subjects that get nothing.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub blocked: BTreeSet<String>,
+    /// A Durable Object location hint. It counts at creation only.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
+    /// The keys that were written, if it was read from JSON. The others have their defaults.
+    #[serde(skip)]
+    written: BTreeSet<String>,
+}
+
+/// One key that differs. A key inside another is written as `quota.numbers`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Change {
+    /// The key.
+    pub key: String,
+    /// Its value before, or null.
+    pub from: Value,
+    /// Its value after, or null.
+    pub to: Value,
+}
+
+#[derive(Deserialize)]
+struct CommonKeys {
+    blocked: Option<BTreeSet<String>>,
+    location: Option<String>,
+}
+
+impl From<Kind> for Definition {
+    fn from(kind: Kind) -> Self {
+        Self::new(kind, BTreeSet::new(), None)
+    }
+}
+
+impl Definition {
+    pub(crate) fn new(kind: Kind, blocked: BTreeSet<String>, location: Option<String>) -> Self {
+        Self { kind, blocked, location, written: BTreeSet::new() }
+    }
+
+    /// Reads one from JSON.
+    pub fn from_json(text: &[u8]) -> Result<Self> {
+        Self::from_keys(json::parse(text)?)
+    }
+
+    /// Like [`Self::from_json`], for JSON that has been parsed.
+    pub fn from_keys(mut keys: Map<String, Value>) -> Result<Self> {
+        let written = leaves(keys.clone().into()).into_keys().collect();
+        let common = json!({ "blocked": keys.remove("blocked"), "location": keys.remove("location") });
+        let CommonKeys { blocked, location } = json::from_value(common)?;
+        let blocked = blocked.unwrap_or_default();
+        Error::require(blocked.iter().all(|subject| is_subject(subject)), "a blocked subject has 1 to 256 bytes")?;
+        let location = location.map(|location| location.trim().to_ascii_lowercase());
+        if let Some(unknown) = location.as_deref().filter(|location| !LOCATIONS.contains(location)) {
+            return Err(Error::invalid(format!("location is {unknown:?}; it must be one of {}", LOCATIONS.join(", "))));
+        }
+        Ok(Self { kind: Kind::from_keys(keys)?, blocked, location, written })
+    }
+
+    /// This with a JSON merge patch (RFC 7396) applied. A key that the patch sets to null goes back to its default.
+    pub fn patched(&self, patch: &Map<String, Value>) -> Result<Self> {
+        Self::from_keys(merge(json!(self), patch))
+    }
+
+    /// The keys that differ from `before`.
+    pub fn changes_from(&self, before: Option<&Self>) -> Vec<Change> {
+        let (before, after) = (leaves(json!(before)), leaves(json!(self)));
+        let value = |of: &BTreeMap<String, Value>, key: &str| of.get(key).cloned().unwrap_or_default();
+        let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+        let all =
+            keys.into_iter().map(|key| Change { key: key.clone(), from: value(&before, key), to: value(&after, key) });
+        all.filter(|change| change.from != change.to).collect()
+    }
+
+    /// The keys that this leaves out, and that changed when it made `before` into `after`.
+    pub(crate) fn reset_keys(&self, before: &Self, after: &Self) -> Vec<String> {
+        let changed = after.changes_from(Some(before)).into_iter().map(|change| change.key);
+        changed.filter(|key| !self.written.contains(key)).collect()
+    }
+
+    /// A warning for each key that counts at creation only, and that this sets to something other than `stored` has.
+    pub(crate) fn ignored_in(&self, stored: &Self) -> Vec<String> {
+        let warn = |Change { key, from, to }| {
+            let remedy = match key.as_str() {
+                "start" => "to skip ahead, run mintid source advance",
+                "stripes" => "to change it, run mintid source stripes",
+                "location" => "a Durable Object cannot be moved",
+                _ => return None,
+            };
+            let warning = format!("{key} stays {from} and not {to}, because it counts at creation only: {remedy}");
+            self.written.contains(&key).then_some(warning)
+        };
+        self.changes_from(Some(stored)).into_iter().filter_map(warn).collect()
+    }
+}
+
+fn merge(target: Value, patch: &Map<String, Value>) -> Map<String, Value> {
+    let mut keys = if let Value::Object(keys) = target { keys } else { Map::new() };
+    for (key, value) in patch {
+        let old = keys.remove(key).unwrap_or_default();
+        match value {
+            Value::Null => None,
+            Value::Object(inner) => keys.insert(key.clone(), merge(old, inner).into()),
+            _ => keys.insert(key.clone(), value.clone()),
+        };
+    }
+    keys
+}
+
+/// Every value that is not an object, by its dotted path.
+fn leaves(value: Value) -> BTreeMap<String, Value> {
+    let Value::Object(keys) = value else { return BTreeMap::new() };
+    let flatten = |(key, value): (String, Value)| match value {
+        Value::Object(_) => leaves(value).into_iter().map(|(inner, leaf)| (format!("{key}.{inner}"), leaf)).collect(),
+        leaf => vec![(key, leaf)],
+    };
+    keys.into_iter().flat_map(flatten).collect()
+}

@@ -1,0 +1,176 @@
+//! What is done to a series as a whole.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::link::{Link, SourceHandle};
+use crate::definition::Series;
+use crate::errors::lost_stripe;
+use crate::message as ledger;
+use crate::recovery::rows::Rows;
+use crate::request::Caller;
+use crate::series::query::{self, Advance, Jump, KeyPage, KeyQuery, MAX_PAGE, Page, Query};
+use crate::series::text::normalize;
+use crate::series::{Command, Issued, Place, Reply, Row};
+use crate::series::{Date, Reset};
+use mintid::{Code, Decimal, Error, NumberRequest, Result};
+
+const KEYS_IN_A_PAGE: u32 = 100;
+const ROWS_IN_A_PAGE: u32 = 500;
+/// A restore must be able to send a page back in one request, however long its texts are.
+const BYTES_IN_A_PAGE: usize = 1 << 20;
+
+/// The registers of one series, one in each stripe. Every operation may be cut off and run again.
+#[derive(Debug)]
+pub struct Registers<'a, L> {
+    source: &'a SourceHandle<L>,
+    series: &'a Series,
+}
+
+impl<L: Link> SourceHandle<L> {
+    /// The registers of this source, which is `series`. An old copy of that will do: what is read from it cannot change.
+    pub fn registers<'a>(&'a self, series: &'a Series) -> Registers<'a, L> {
+        Registers { source: self, series }
+    }
+}
+
+/// Takes the expected kind of reply from a stripe.
+macro_rules! ask {
+    ($registers:expr, $stripe:expr, $command:expr => $kind:path) => {
+        match $registers.source.0.call($stripe, ledger::Command::Series($command)).await? {
+            ledger::Reply::Series($kind(answer)) => answer,
+            _ => return Err($registers.not_open($stripe).await),
+        }
+    };
+}
+
+impl<L: Link> Registers<'_, L> {
+    /// Why a stripe does not serve. No other stripe can stand in, since only this one knows its keys.
+    async fn not_open(&self, stripe: u32) -> Error {
+        let is_empty = async || self.source.0.call(stripe, ledger::Command::Read).await == Ok(ledger::Reply::Stale);
+        match self.source.record().await {
+            Ok(record) if !record.unconfirmed && is_empty().await => lost_stripe(stripe),
+            Ok(_) => {
+                Error::new(Code::Unavailable, "the series is not open yet; if defining it was cut off, define it again")
+            }
+            Err(error) => error,
+        }
+    }
+
+    fn locate(&self, key: Option<&str>) -> Result<(String, u32)> {
+        let key = normalize("key", key.unwrap_or_default())?;
+        let stripe = self.series.stripe_of(&key);
+        Ok((key, stripe))
+    }
+
+    /// The number for a request, which must have a ref. `today` is the date in the series' time zone.
+    pub async fn issue(&self, request: &NumberRequest, caller: Caller, today: Date) -> Result<Issued> {
+        let (key, stripe) = self.locate(request.key.as_deref())?;
+        let reference = normalize("ref", request.reference.as_deref().unwrap_or_default())?;
+        Error::require(!reference.is_empty(), "a request for a number needs a ref")?;
+        let date = request.date.as_deref().map_or(Ok(today), str::parse)?;
+        Ok(ask!(self, stripe, Command::Issue { key, reference, date, caller } => Reply::Issued))
+    }
+
+    /// What `advance` would do. It changes nothing.
+    pub async fn plan_advance(&self, advance: &Advance, today: Date) -> Result<Jump> {
+        let (key, stripe) = self.locate(advance.key.as_deref())?;
+        let reset = self.series.reset;
+        let period = advance.period.as_deref().map_or(Ok(reset.period_of(today)), |text| reset.parse_period(text))?;
+        let before = ask!(self, stripe, Command::Peek { key: key.clone(), period: period.clone() } => Reply::Next);
+        let after = before.map(|n| n.max(Decimal(advance.past.0 + 1))).filter(|n| n.0 <= mintid::MAX_ID);
+        Ok(Jump { key, period, before, after })
+    }
+
+    /// Makes one counter go on above `past`, and records the jump.
+    pub async fn advance(&self, advance: &Advance, today: Date) -> Result<Jump> {
+        let jump = self.plan_advance(advance, today).await?;
+        let (stripe, past) = (self.series.stripe_of(&jump.key), Place::new(&jump.key, &jump.period, advance.past.0));
+        Ok(Jump { after: ask!(self, stripe, Command::Advance(past) => Reply::Next), ..jump })
+    }
+
+    /// A page of one key's register.
+    pub async fn page(&self, query: &Query) -> Result<Page> {
+        let (key, stripe) = self.locate(query.key.as_deref())?;
+        let reset = self.series.reset;
+        let period = query.period.as_deref().or((reset == Reset::Never).then_some(""));
+        let period = period.map(|period| reset.parse_period(period)).transpose()?;
+        let (from, through) = query::span(&key, period.as_deref(), query.after.as_deref(), reset)?;
+        let limit = query::parse_limit(query.limit.as_deref(), MAX_PAGE)?;
+        let command = match &query.reference {
+            Some(reference) => Command::Find { key, reference: normalize("ref", reference)? },
+            // One more than the page shows whether another follows.
+            None => Command::Range { from: from.clone(), through: Some(through.clone()), limit: limit + 1 },
+        };
+        let entries = ask!(self, stripe, command => Reply::Rows).into_iter().map(|row| row.entry);
+        let mut numbers: Vec<_> = entries.filter(|entry| (&from..=&through).contains(&&entry.place())).collect();
+        let has_more = numbers.len() > limit as usize;
+        numbers.truncate(limit as usize);
+        let next = numbers.last().filter(|_| has_more).map(|last| query::cursor(last, period.is_some()));
+        Ok(Page { numbers, next })
+    }
+
+    /// A page of the keys that have a register.
+    pub async fn keys(&self, query: &KeyQuery) -> Result<KeyPage> {
+        let from = normalize("from", query.from.as_deref().unwrap_or_default())?;
+        let limit = query::parse_limit(query.limit.as_deref(), KEYS_IN_A_PAGE)?;
+        let mut keys = Vec::new();
+        for stripe in 0..self.series.stripes {
+            keys.extend(ask!(self, stripe, Command::Keys { from: from.clone(), limit: limit + 1 } => Reply::Keys));
+            keys.sort_by(|one, other| one.key.cmp(&other.key));
+            keys.truncate(limit as usize + 1);
+        }
+        let next = keys.get(limit as usize).map(|beyond| beyond.key.clone());
+        keys.truncate(limit as usize);
+        Ok(KeyPage { keys, next })
+    }
+
+    /// How much storage each stripe takes. `None` for one that does not serve.
+    pub(super) async fn sizes(&self) -> Result<Vec<Option<u64>>> {
+        let replies = self.source.broadcast(0..self.series.stripes, &ledger::Command::Series(Command::Size)).await?;
+        let bytes = |reply| if let ledger::Reply::Series(Reply::Bytes(bytes)) = reply { Some(bytes) } else { None };
+        Ok(replies.into_iter().map(bytes).collect())
+    }
+
+    /// A page of all the registers' rows, stripe by stripe. Rows are only ever appended, so a backup that is taken while
+    /// the series serves holds the start of each counter's register, with no holes.
+    pub(super) async fn export(&self, from: Option<&str>) -> Result<Rows> {
+        let cursor = from.map_or(Some(Default::default()), |text| serde_json::from_str::<(u32, Place)>(text).ok());
+        let cursor = cursor.filter(|(stripe, _)| *stripe < self.series.stripes);
+        let (stripe, from) = cursor.ok_or_else(|| Error::invalid("from must be the next of a page"))?;
+        let survey =
+            ask!(self, stripe, Command::Range { from, through: None, limit: ROWS_IN_A_PAGE + 1 } => Reply::Rows);
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        for row in survey {
+            if rows.len() == ROWS_IN_A_PAGE as usize || bytes > BYTES_IN_A_PAGE {
+                return Ok(Rows { rows, next: Some(json!((stripe, row.entry.place())).to_string()) });
+            }
+            let row = json!(row);
+            bytes += row.to_string().len();
+            rows.push(row);
+        }
+        Ok(Rows {
+            rows,
+            next: (stripe + 1 < self.series.stripes).then(|| json!((stripe + 1, Place::default())).to_string()),
+        })
+    }
+
+    /// Adds the rows that the registers lack, from a backup or a log. Each counter's rows must come in order. Returns
+    /// how many of them the registers contradict.
+    pub(super) async fn import(&self, rows: Vec<Value>) -> Result<u64> {
+        let mut by_stripe = BTreeMap::<u32, Vec<Row>>::new();
+        for row in rows {
+            let row: Row = serde_json::from_value(row).map_err(|cause| Error::invalid(format!("rows: {cause}")))?;
+            let (key, stripe) = self.locate(Some(&row.entry.key))?;
+            let fits = key == row.entry.key && self.series.reset.parse_period(&row.entry.period)? == row.entry.period;
+            Error::require(fits, "rows: a key or a period is not one that this series wrote")?;
+            by_stripe.entry(stripe).or_default().push(row);
+        }
+        let mut conflicts = 0;
+        for (stripe, rows) in by_stripe {
+            conflicts += ask!(self, stripe, Command::Load(rows) => Reply::Conflicts);
+        }
+        Ok(conflicts)
+    }
+}

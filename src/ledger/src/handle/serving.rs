@@ -1,0 +1,69 @@
+//! Drawing on a source, and reading what it has granted.
+
+use super::link::{Link, SourceHandle};
+use crate::definition::Kind;
+use crate::entry::Entry;
+use crate::errors::interrupted;
+use crate::history;
+use crate::message::{Command, Reply};
+use crate::request::GrantRequest;
+use crate::snowflake::HeldWorker;
+use crate::state::Record;
+use crate::status::Status;
+use mintid::{Code, Decimal, Error, Lease, MAX_STRIPES, Result};
+
+impl<L: Link> SourceHandle<L> {
+    /// A lease from the first stripe that grants one, starting at `turn`. `stripes` may be out of date.
+    /// It comes with that stripe's record, if that was asked for.
+    pub async fn grant(&self, stripes: u32, turn: u32, asked: &GrantRequest) -> Result<(Lease, Option<Record>)> {
+        // Of several refusals, the one that will pass soonest is the answer.
+        let lasts = |error: &Error| {
+            [Code::Unavailable, Code::QuotaExceeded, Code::Exhausted].iter().position(|code| *code == error.code)
+        };
+        let mut refusals = Vec::new();
+        for stripe in (0..stripes).map(|offset| (turn % stripes + offset) % stripes) {
+            match self.0.call(stripe, Command::Grant(asked.clone())).await {
+                Ok(Reply::Lease(lease, record)) => return Ok((lease, record.map(|record| *record))),
+                Ok(_) => {}
+                Err(error) if lasts(&error).is_some() => refusals.push(error),
+                Err(error) => return Err(error),
+            }
+        }
+        Err(refusals.into_iter().min_by_key(lasts).unwrap_or_else(interrupted))
+    }
+
+    /// How much of the source is spent.
+    pub async fn status(&self, record: &Record, now_ms: u64) -> Result<Status> {
+        match &record.kind {
+            Kind::Sequence(source) => Ok(Status::of_sequence(record, source, &self.tallies(source.stripes).await?)),
+            Kind::Series(series) => Ok(Status::of_series(self.registers(series).sizes().await?)),
+            Kind::Snowflake(source) => match self.0.call(0, Command::Report).await? {
+                Reply::Workers(workers) => Ok(Status::of_snowflake(source, workers, now_ms)),
+                _ => Err(interrupted()),
+            },
+        }
+    }
+
+    /// The worker IDs that are in use. Only a Snowflake source has any.
+    pub async fn held_workers(&self) -> Result<Vec<HeldWorker>> {
+        match self.0.call(0, Command::Held).await? {
+            Reply::Held(workers) => Ok(workers),
+            _ => Err(interrupted()),
+        }
+    }
+
+    /// Recent leases, newest first, or the one that holds `id`.
+    pub async fn history(&self, record: &Record, id: Option<Decimal>) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for stripe in 0..MAX_STRIPES {
+            // Stripes are opened in order, so none has served beyond the first that never was.
+            let Reply::History(more) = self.0.call(stripe, Command::History(id)).await? else { break };
+            entries.extend(more);
+            // Stripes of an earlier generation keep their history, but a source that never had any needs no search.
+            if record.generation == 0 && stripe + 1 == record.kind.stripes() {
+                break;
+            }
+        }
+        Ok(history::merge(entries))
+    }
+}

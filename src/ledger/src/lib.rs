@@ -1,0 +1,45 @@
+//! The coordinator's rules: grant ahead, store first, never take back.
+//!
+//! A [`Ledger`] is one stripe of one source, over a [`Store`]. A [`SourceHandle`] drives all of a source's stripes
+//! from outside, over a [`Link`]. Nothing here does I/O.
+
+#![warn(missing_docs)]
+
+mod definition;
+mod entry;
+mod errors;
+mod handle;
+mod history;
+pub mod json;
+mod memory;
+mod message;
+mod plan;
+mod recovery;
+mod request;
+mod sequence;
+pub mod series;
+mod snowflake;
+mod state;
+mod status;
+mod store;
+mod stripe;
+pub mod token;
+
+pub use definition::{
+    Change, Definition, DeployHistory, Kind, NumberQuota, Offline, Order, Pool, Sequence, Snowflake, WorkerQuota,
+};
+pub use entry::{Entry, Extent, Granted};
+pub use errors::{lost_stripe, not_for, strict_source, unknown_source};
+pub use handle::{DefineOutcome, Link, Registers, Restored, SourceHandle, Step};
+pub use memory::{MemoryLink, MemoryStore};
+pub use message::{Command, Reply};
+pub use plan::{Effect, Plan, Position, Wait};
+pub use recovery::restore::{Evidence, Outcome, Reopening, Restore};
+pub use recovery::rows::Rows;
+pub use recovery::snapshot::{Count, Snapshot};
+pub use request::{Caller, GrantRequest};
+pub use snowflake::{HeldWorker, PoolUse, WorkerUse};
+pub use state::{Record, State, Switch, Tally};
+pub use status::{Progress, Status, StripeStatus};
+pub use store::{Mark, Store};
+pub use stripe::Ledger;

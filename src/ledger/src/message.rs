@@ -1,0 +1,118 @@
+//! What the Worker and a coordinator say to each other.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::entry::Entry;
+use super::recovery::restore::Reopening;
+use super::recovery::rows::Rows;
+use super::request::GrantRequest;
+use super::series;
+use super::snowflake::{HeldWorker, WorkerUse};
+use super::state::{Record, State, Switch, Tally};
+use crate::definition::Definition;
+use mintid::{Decimal, Lease};
+
+/// A message to one stripe. Each may be lost, late or repeated without harm.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Command {
+    /// Grant a lease.
+    Grant(GrantRequest),
+    /// To a stripe of a series.
+    Series(series::Command),
+    /// Send the record.
+    Read,
+    /// Say how much is spent.
+    Report,
+    /// To a Snowflake source: list the worker IDs that are in use.
+    Held,
+    /// List recent leases, or those that hold an ID.
+    History(Option<Decimal>),
+    /// To stripe 0: never again grant this number or a lower one, nor open a generation below it.
+    Advance(Decimal),
+    /// To stripe 0: create the source, or change what may change. It brings a retired source back.
+    Define {
+        /// What the source is to be.
+        definition: Definition,
+        /// Change nothing unless the record still has this revision.
+        revision: Option<u32>,
+    },
+    /// To stripe 0: pause, resume or retire the source.
+    Switch(Switch),
+    /// To stripe 0: every other stripe has stored the record with this generation and revision.
+    Confirm {
+        /// The record's generation.
+        generation: u32,
+        /// The record's revision.
+        revision: u32,
+    },
+    /// To stripe 0: seal yourself, and start the next generation above every old stripe.
+    Restripe {
+        /// The generation that is being ended.
+        generation: u32,
+        /// The number of stripes in the next.
+        count: u32,
+        /// What the other stripes answered when they were sealed.
+        sealed: Vec<Tally>,
+        /// Also start above whatever was granted since this time and then forgotten.
+        fence_since_ms: Option<u64>,
+    },
+    /// To a Snowflake source: start above any window that may be out.
+    FenceWindows,
+    /// Send the state, for a backup or a plan.
+    Inspect,
+    /// Send the page of rows that starts here.
+    Export(Option<String>),
+    /// Take in rows from a backup.
+    Import(Vec<Value>),
+    /// To stripe 0, even an empty one: start the generation that a restore has decided on.
+    Reopen(Box<Reopening>),
+    /// To stripe 0: serve again, if this is the run of the restore that holds the source.
+    Release(String),
+    /// To another stripe: serve under this record, if it is news. It does not open a stripe that should have storage.
+    Follow {
+        /// Stripe 0's record.
+        record: Record,
+        /// If given, grant nothing more in this record's generation: if true, not even in a later one, which a restored
+        /// stripe 0 has forgotten.
+        seal_by_force: Option<bool>,
+    },
+}
+
+impl Command {
+    /// Whether it is a caller's request for IDs or a number, and not an operator's.
+    pub fn draws(&self) -> bool {
+        matches!(self, Self::Grant(_) | Self::Series(series::Command::Issue { .. }))
+    }
+}
+
+/// A stripe's answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reply {
+    /// The lease, already stored, and this stripe's record if that was asked for.
+    Lease(Lease, Option<Box<Record>>),
+    /// From a stripe of a series.
+    Series(series::Reply),
+    /// The record, which this command did not create.
+    Record(Record),
+    /// The record of a new source.
+    Created(Record),
+    /// How much of a stripe is spent.
+    Tally(Tally),
+    /// How a Snowflake source's worker IDs are used.
+    Workers(WorkerUse),
+    /// The worker IDs that are in use.
+    Held(Vec<HeldWorker>),
+    /// All that the stripe keeps in its one row.
+    State(Box<State>),
+    /// A page of rows.
+    Rows(Rows),
+    /// Leases, newest first.
+    History(Vec<Entry>),
+    /// This stripe is not what the sender takes it for: it is sealed, unopened, or in another generation.
+    Stale,
+    /// This stripe has been opened before, and yet its storage is empty.
+    Lost,
+}

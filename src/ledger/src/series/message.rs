@@ -1,0 +1,72 @@
+//! What the Worker and a stripe of a series say to each other.
+
+use serde::{Deserialize, Serialize};
+
+use super::date::Date;
+use super::register::{Place, Row};
+use crate::request::Caller;
+use mintid::Decimal;
+
+/// A message to the stripe that keeps a key. Keys and refs are normalised. Each may be lost, late or repeated.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the fields are those of a request, an entry or a place")]
+pub enum Command {
+    /// Send the number that this ref has, and issue the next one if it has none.
+    Issue { key: String, reference: String, date: Date, caller: Caller },
+    /// Never issue this number or a lower one.
+    Advance(Place),
+    /// Say which number would be issued next.
+    Peek { key: String, period: String },
+    /// Send the row that has this ref.
+    Find { key: String, reference: String },
+    /// Send rows, in order.
+    Range { from: Place, through: Option<Place>, limit: u32 },
+    /// List keys, in order.
+    Keys { from: String, limit: u32 },
+    /// Say how much storage the stripe takes.
+    Size,
+    /// Add these rows from a backup or a log, where the register ends before them.
+    Load(Vec<Row>),
+}
+
+/// A stripe's answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reply {
+    /// The number, already stored.
+    Issued(Issued),
+    /// The number that would be issued next, unless the counter has reached its end.
+    Next(Option<Decimal>),
+    /// Rows, in order.
+    Rows(Vec<Row>),
+    /// Keys, in order.
+    Keys(Vec<KeySummary>),
+    /// How much storage the stripe takes.
+    Bytes(u64),
+    /// How many rows could not be loaded, because the register has since used their number or ref in another way.
+    Conflicts(u64),
+}
+
+/// The answer to a request for a number.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Issued {
+    /// Its row in the register.
+    pub row: Row,
+    /// Whether the ref had it already.
+    pub repeated: bool,
+}
+
+/// A key, and where its register ends.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeySummary {
+    /// The key.
+    pub key: String,
+    /// Its latest period.
+    pub period: String,
+    /// The last number that was issued or jumped over in that period.
+    pub last: Decimal,
+    /// When that was.
+    #[serde(rename = "at")]
+    pub at_ms: u64,
+}

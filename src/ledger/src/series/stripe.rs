@@ -1,0 +1,143 @@
+//! What one stripe of a series does with each command.
+
+use super::counter::{ADMIN, Counter, RESTORE};
+use super::date::Date;
+use super::message::{Command, Issued, KeySummary, Reply};
+use super::register::{Entry, Place, Register, Row, Skip};
+use crate::definition::Series;
+use crate::request::Caller;
+use crate::state::Record;
+use crate::store::Store;
+use mintid::{Code, Decimal, Error, MAX_ID, Result};
+
+struct Stripe<'a, S> {
+    store: &'a mut S,
+    series: &'a Series,
+    skips: &'a [Skip],
+    now_ms: u64,
+}
+
+pub(crate) fn handle(
+    store: &mut impl Store,
+    record: &Record,
+    series: &Series,
+    command: Command,
+    now_ms: u64,
+) -> Result<Reply> {
+    if let Command::Issue { caller, .. } = &command {
+        record.admit(caller.subject())?;
+    }
+    let mut stripe = Stripe { store, series, skips: &record.skips, now_ms };
+    Ok(match command {
+        Command::Issue { key, reference, date, caller } => Reply::Issued(stripe.issue(&key, reference, date, &caller)?),
+        Command::Advance(past) => Reply::Next(stripe.advance(&past)?.map(Decimal)),
+        Command::Peek { key, period } => Reply::Next(stripe.counter(&key, &period)?.upcoming().map(Decimal)),
+        Command::Find { key, reference } => Reply::Rows(Vec::from_iter(store.register()?.find(&key, &reference)?)),
+        Command::Range { from, through: Some(through), .. } if from > through => Reply::Rows(Vec::new()),
+        Command::Range { from, through, limit } => {
+            Reply::Rows(store.register()?.range(&from, through.as_ref(), limit)?)
+        }
+        Command::Keys { from, limit } => Reply::Keys(keys(store.register()?, &from, limit)?),
+        Command::Load(rows) => Reply::Conflicts(stripe.load(rows)?),
+        Command::Size => Reply::Bytes(store.register()?.bytes()?),
+    })
+}
+
+impl<S: Store> Stripe<'_, S> {
+    fn counter<'k>(&mut self, key: &'k str, period: &'k str) -> Result<Counter<'k>> {
+        Counter::read(self.store.register()?, self.series, self.skips, key, period)
+    }
+
+    fn issue(&mut self, key: &str, reference: String, date: Date, caller: &Caller) -> Result<Issued> {
+        // Before any check that depends on the day or the quota: a retry must get its number whatever has changed.
+        if let Some(row) = self.store.register()?.find(key, &reference)? {
+            return Ok(Issued { row, repeated: true });
+        }
+        self.series.format.check_date(date, self.series.reset)?;
+        let period = self.series.reset.period_of(date);
+        let mut counter = self.counter(key, &period)?;
+        let exhausted = || Error::new(Code::Exhausted, format!("this key has reached the last number, {MAX_ID}"));
+        let n = counter.upcoming().ok_or_else(exhausted)?;
+        if let Some(subject) = caller.subject() {
+            self.charge(subject)?;
+        }
+
+        let register = self.store.register()?;
+        counter.catch_up(register, self.now_ms)?;
+        let entry = Entry {
+            text: Some(self.series.format.write(n, key, date)),
+            reference: Some(reference),
+            ..counter.entry(n, caller.subject().unwrap_or(ADMIN), self.now_ms)
+        };
+        Ok(Issued { row: counter.append(register, entry)?, repeated: false })
+    }
+
+    /// Counts one entry against a subject's quota. Keys are rows of the register too, so this bounds them as well.
+    fn charge(&mut self, subject: &str) -> Result<()> {
+        let (quota, length_ms) = (self.series.number_quota(), self.series.quota.period_ms);
+        let period_ms = self.now_ms - self.now_ms % length_ms;
+        let used = self.store.usage(period_ms, subject)?;
+        if used >= quota {
+            let message =
+                format!("this subject has had its {quota} numbers for the period; wait, or raise quota.numbers");
+            return Err(Error::new(Code::QuotaExceeded, message).retry_after(period_ms + length_ms - self.now_ms));
+        }
+        self.store.set_usage(period_ms, subject, used + 1)
+    }
+
+    fn advance(&mut self, past: &Place) -> Result<Option<u64>> {
+        let mut counter = self.counter(&past.key, &past.period)?;
+        if counter.upcoming().is_some_and(|n| n <= past.n.0) {
+            let register = self.store.register()?;
+            counter.catch_up(register, self.now_ms)?;
+            counter.jump(register, past.n.0, ADMIN, self.now_ms)?;
+        }
+        Ok(counter.upcoming())
+    }
+
+    /// Only ever appends, so loading the same rows again changes nothing, and no counter falls. Returns how many
+    /// rows were in conflict.
+    fn load(&mut self, rows: Vec<Row>) -> Result<u64> {
+        let mut conflicts = 0;
+        for Row { entry, skips } in rows {
+            let place = entry.place();
+            let mut counter = self.counter(&place.key, &place.period)?;
+            let register = self.store.register()?;
+            let holder = entry.reference.as_ref().map(|reference| register.find(&place.key, reference));
+            match holder.transpose()?.flatten() {
+                Some(row) if row.entry.place() == place => {}
+                None if place.n.0 >= counter.next => {
+                    // What lies between was issued, and is in neither the backup nor the log.
+                    let first = entry.skipped_from.unwrap_or(entry.n).0.clamp(counter.next, place.n.0);
+                    if first > counter.next {
+                        counter.jump(register, first - 1, RESTORE, self.now_ms)?;
+                    }
+                    counter.resume_from(skips);
+                    counter.append(
+                        register,
+                        Entry { skipped_from: entry.skipped_from.and(Some(Decimal(first))), ..entry },
+                    )?;
+                }
+                None if entry.reference.is_none() => {}
+                _ => {
+                    counter.jump(register, place.n.0, RESTORE, self.now_ms)?;
+                    conflicts += 1;
+                }
+            }
+        }
+        Ok(conflicts)
+    }
+}
+
+/// Two lookups for each key, however many rows it has.
+fn keys(register: &mut dyn Register, from: &str, limit: u32) -> Result<Vec<KeySummary>> {
+    let (mut keys, mut from) = (Vec::new(), Place::new(from, "", 0));
+    while keys.len() < limit as usize
+        && let Some(first) = register.range(&from, None, 1)?.pop()
+    {
+        let Entry { key, period, n, at_ms, .. } = register.last(&first.entry.key, None)?.unwrap_or(first).entry;
+        from = Place::end_of_key(&key);
+        keys.push(KeySummary { key, period, last: n, at_ms });
+    }
+    Ok(keys)
+}

@@ -1,0 +1,28 @@
+//! Keys and refs, which are their users' own text.
+
+use unicode_normalization::UnicodeNormalization;
+
+use mintid::{Error, Result};
+
+/// The most UTF-8 bytes in a key, a ref or a format.
+pub const MAX_TEXT_BYTES: usize = 256;
+const QUOTED_CHARS: usize = 40;
+
+/// A key or a ref in Unicode's composed form (NFC), so that `é` is one key however it was typed.
+pub fn normalize(what: &str, text: &str) -> Result<String> {
+    let composed: String = text.nfc().take(MAX_TEXT_BYTES + 1).collect();
+    if composed.len() > MAX_TEXT_BYTES {
+        let bytes = text.len().max(composed.len());
+        let message = format!("{what} {} has {bytes} bytes; it may have at most {MAX_TEXT_BYTES}", quote(text));
+        return Err(Error::invalid(message));
+    }
+    Ok(composed)
+}
+
+/// The start of a value, escaped for a message.
+pub(crate) fn quote(text: &str) -> String {
+    match text.char_indices().nth(QUOTED_CHARS) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}

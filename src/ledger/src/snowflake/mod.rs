@@ -1,0 +1,137 @@
+//! Granting windows of a Snowflake source.
+
+mod usage;
+
+pub use self::usage::{HeldWorker, Occupancy, PoolUse, WorkerUse, held, report};
+use super::request::GrantRequest;
+use super::state::{PoolState, State};
+use super::store::{Mark, Store, replace_state};
+use crate::definition::{Pool, Snowflake};
+use mintid::{Code, Error, HORIZON_MS, LEAD_MS, Result, Window};
+
+const DEFAULT_WINDOW_MS: u64 = 1_000;
+/// What a caller gets from a full pool: the few ticks that one request needs.
+const SHORTEST_WINDOW_MS: u64 = 10;
+/// How much later than asked a window may start, when every worker ID is taken.
+const LONGEST_QUEUE_MS: u64 = 5_000;
+
+/// The longest online window, when `free` of `size` workers could take it.
+fn longest_window_ms(free: u64, size: u64) -> u64 {
+    // Full length while half of the pool would still be free, and then falling steeply.
+    let roomy_ms = (0..3).fold(HORIZON_MS, |ms, _| ms * (2 * free.saturating_sub(1)).min(size) / size);
+    // Whoever queues behind a window no longer than the lead can mint at once. That too shrinks in the last eighth.
+    let crowded_ms = LEAD_MS * (8 * free).min(size) / size;
+    roomy_ms.max(crowded_ms).max(SHORTEST_WINDOW_MS)
+}
+
+/// The worker that can start soonest: one that has come free, else one never used, else the next to come free.
+fn soonest_worker(
+    store: &mut impl Store,
+    source: &Snowflake,
+    pool: Pool,
+    marked: &mut u64,
+    now_ms: u64,
+) -> Result<(u32, Mark)> {
+    let lowest = store.lowest_mark(pool)?;
+    if lowest.as_ref().is_none_or(|(_, mark)| mark.until_ms > now_ms) {
+        let workers = source.pool(pool);
+        for worker in workers.start() + *marked..=*workers.end() {
+            *marked += 1;
+            if store.mark(worker as u32)?.is_none() {
+                return Ok((worker as u32, Mark::default()));
+            }
+        }
+    }
+    lowest.ok_or_else(|| Error::new(Code::Unavailable, "the coordinator's marks are missing"))
+}
+
+fn check_quota(
+    store: &mut impl Store,
+    source: &Snowflake,
+    asked: &GrantRequest,
+    mark: &Mark,
+    now_ms: u64,
+) -> Result<()> {
+    let Some(subject) = asked.caller.subject() else { return Ok(()) };
+    if mark.until_ms > now_ms && mark.subject.as_deref() == Some(subject) {
+        return Ok(());
+    }
+    let quota = source.worker_quota(asked.pool());
+    let (held, first_end_ms) = store.subject_marks(asked.pool(), subject, now_ms)?;
+    if held < quota.into() {
+        return Ok(());
+    }
+    let key = if asked.pool() == Pool::Online { "quota.workers" } else { "quota.offlineWorkers" };
+    let message = format!(
+        "this subject holds its quota of {quota} worker IDs: give each holder a token with a subject of its own, \
+         or raise the source's {key}"
+    );
+    let error = Error::new(Code::QuotaExceeded, message);
+    Err(error.retry_after(first_end_ms.map_or(HORIZON_MS, |end_ms| end_ms - now_ms)))
+}
+
+pub(super) fn grant(
+    store: &mut impl Store,
+    occupancy: &mut Occupancy,
+    state: &State,
+    source: &Snowflake,
+    asked: &GrantRequest,
+    now_ms: u64,
+) -> Result<Window> {
+    let (layout, request, pool) = (&source.layout, asked.request, asked.pool());
+    Error::require(request.ms != Some(0), "ms must be at least 1")?;
+    request.worker.map_or(Ok(()), |worker| layout.check_worker(worker))?;
+    let no_range = || Error::new(Code::Conflict, "the source has no offline range of workers");
+    let horizon_ms = source.horizon_ms(pool).ok_or_else(no_range)?;
+    layout.check_mints_at(now_ms)?;
+
+    let mut pools = state.pools;
+    let PoolState { marked, floor_ms } = &mut pools[pool as usize];
+    let after_ms = request.after.unwrap_or(0).min(layout.end_ms());
+    let wanted_ms = layout.tick_start(now_ms).max(layout.tick_at_or_after(after_ms));
+    let earliest_ms = wanted_ms.max(*floor_ms);
+    let preferred = match request.worker.filter(|worker| source.pool(pool).contains(&u64::from(*worker))) {
+        Some(worker) => Some((worker, store.mark(worker)?.unwrap_or_default())),
+        None => None,
+    };
+    let kept = preferred.filter(|(_, mark)| mark.until_ms <= earliest_ms);
+    let is_kept = kept.is_some();
+    let (worker, mark) = kept.map_or_else(|| soonest_worker(store, source, pool, marked, now_ms), Ok)?;
+    check_quota(store, source, asked, &mark, now_ms)?;
+
+    let from_ms = earliest_ms.max(mark.until_ms);
+    if from_ms >= layout.end_ms() && from_ms <= now_ms + horizon_ms {
+        return Err(layout.expired());
+    }
+    let last_ms = layout.tick_start(now_ms + horizon_ms);
+    let queue_opens_ms = layout.tick_at_or_after(from_ms.saturating_sub(LONGEST_QUEUE_MS.max(layout.tick_ms())));
+    let queue_ms = if queue_opens_ms > wanted_ms { queue_opens_ms - now_ms } else { 0 };
+    let wait_ms = (from_ms + layout.tick_ms()).saturating_sub(last_ms).max(queue_ms);
+    if wait_ms > 0 {
+        let message = match from_ms {
+            _ if from_ms == wanted_ms => "after lies beyond the source's horizon",
+            _ if from_ms == *floor_ms => "the source is fenced until every earlier lease has ended",
+            _ => "every worker ID is leased",
+        };
+        return Err(Error::new(Code::Unavailable, message).retry_after(wait_ms));
+    }
+
+    let was_in_use = mark.until_ms > now_ms;
+    let mut length_ms = request.ms.unwrap_or(DEFAULT_WINDOW_MS).min(horizon_ms);
+    if pool == Pool::Online {
+        let size = source.pool_size(pool);
+        let free = size.saturating_sub(occupancy.in_use(store, now_ms)?) + u64::from(is_kept && was_in_use);
+        length_ms = length_ms.min(longest_window_ms(free, size));
+    }
+    let until_ms = layout.tick_at_or_after(from_ms + length_ms).min(last_ms).min(layout.end_ms());
+
+    debug_assert!(mark.until_ms <= from_ms && from_ms < until_ms, "worker {worker} fell from {mark:?} to {until_ms}");
+    store.set_mark(pool, worker, &Mark { until_ms, subject: asked.caller.subject().map(str::to_owned) })?;
+    if pool == Pool::Online && !was_in_use {
+        occupancy.add_one();
+    }
+    if pools != state.pools {
+        replace_state(store, Some(state), &State { pools, ..state.clone() })?;
+    }
+    Ok(Window { worker, from_ms, until_ms })
+}

@@ -1,0 +1,56 @@
+//! What a stripe keeps in its one row.
+
+mod caps;
+mod counter;
+mod record;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::counter::{Counter, Tally};
+pub use self::record::{Record, Restoring, Switch};
+use crate::definition::Kind;
+
+/// All that a coordinator keeps in one row. A store keeps it whole and does not look inside.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct State {
+    pub(super) record: Record,
+    pub(super) counter: Counter,
+    pub(super) pools: [PoolState; 2],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PoolState {
+    /// The pool's first this many worker IDs all have a mark.
+    pub marked: u64,
+    /// A mark for all workers at once, which `fence` raises.
+    pub floor_ms: u64,
+}
+
+impl State {
+    /// The oldest storage format that holds this state. Code for format 1 would grant in spite of a pause or a block.
+    pub fn format(&self) -> u32 {
+        let is_series = matches!(self.record.kind, Kind::Series(_));
+        if self.record.admit(None).is_ok() && self.record.blocked.is_empty() && !is_series { 1 } else { 2 }
+    }
+
+    /// A stripe at the start of the record's generation. What it has spent before stays spent.
+    pub(super) fn opening(record: Record, stripe: u32, old: Option<&Self>) -> Self {
+        let mut counter = record.opening_of(stripe);
+        counter.raise(old.map_or(0, |old| old.counter.mark));
+        Self { counter, record, pools: old.map(|old| old.pools).unwrap_or_default() }
+    }
+
+    pub(super) fn tally(&self, stripe: u32) -> Tally {
+        let waiting = stripe > 0 && self.record.unconfirmed;
+        Tally { stripe, generation: self.record.generation, counter: self.counter, waiting }
+    }
+
+    /// Whether all that `old` has spent is spent here too.
+    pub(super) fn covers(&self, old: &Self) -> bool {
+        self.counter.mark >= old.counter.mark
+            && self.record.generation >= old.record.generation
+            && self.record.skips.len() >= old.record.skips.len()
+            && self.pools.iter().zip(&old.pools).all(|(new, old)| new.floor_ms >= old.floor_ms)
+    }
+}

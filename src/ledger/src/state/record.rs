@@ -1,0 +1,186 @@
+use std::collections::BTreeSet;
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+
+use super::caps::PastCaps;
+use super::counter::Counter;
+use crate::definition::Definition;
+use crate::definition::Kind;
+use crate::errors::unknown_source;
+use crate::series::register::Skip;
+use mintid::{Code, Error, Result};
+
+/// How long a caller of a paused source is told to wait.
+const PAUSED_RETRY_MS: u64 = 5_000;
+
+/// A source as it stands. Stripe 0 owns it, and the other stripes keep a copy.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    /// The definition, with the present number of stripes.
+    #[serde(rename = "definition")]
+    pub kind: Kind,
+    /// Rises with each change that an operator makes to this record.
+    pub revision: u32,
+    /// Rises with each restriping.
+    pub generation: u32,
+    /// The subjects that get nothing.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub blocked: BTreeSet<String>,
+    /// Where its stripes are placed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
+    /// Whether the operator has paused it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub paused: bool,
+    /// Whether it is unknown to callers. Its marks stay.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub retired: bool,
+    /// How every stripe of this generation starts.
+    pub(crate) opening: Counter,
+    /// What earlier definitions allowed in a day.
+    pub(crate) past_caps: PastCaps,
+    /// Until every stripe has stored this generation, only stripe 0 serves. So a stripe that is found empty is new if
+    /// this is set, and has lost its storage if it is not.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) unconfirmed: bool,
+    /// After a move: each stripe's own mark, in place of the one in `opening`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) starts: Vec<u64>,
+    /// Why a restore holds the source, if one does. Only a restore ends that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) restoring: Option<Restoring>,
+    /// The run of the last restore that raised it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) restored: Option<String>,
+    /// Of a series: the bound given after each restore, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) skips: Vec<Skip>,
+}
+
+/// How far a restore has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Restoring {
+    /// Nothing says how much was granted after this time.
+    Unbounded { since_ms: u64 },
+    /// The marks are raised, and rows may still be coming.
+    Loading,
+    /// As `Loading`, for a series whose only bound is the log's rows.
+    Replaying,
+}
+
+/// A change to whether a source serves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Switch {
+    /// Grant nothing for now.
+    Pause,
+    /// End a pause.
+    Resume,
+    /// Be unknown to callers, until the source is defined again.
+    Retire,
+}
+
+impl Record {
+    pub(crate) fn new(Definition { kind, blocked, location, .. }: Definition) -> Self {
+        Self {
+            unconfirmed: kind.stripes() > 1,
+            kind,
+            blocked,
+            location,
+            revision: 0,
+            generation: 0,
+            paused: false,
+            retired: false,
+            opening: Counter::default(),
+            past_caps: PastCaps::default(),
+            starts: Vec::new(),
+            restoring: None,
+            restored: None,
+            skips: Vec::new(),
+        }
+    }
+
+    /// The source as an operator would write it.
+    pub fn definition(&self) -> Definition {
+        Definition::new(self.kind.clone(), self.blocked.clone(), self.location.clone())
+    }
+
+    /// Checks that the source serves, and that `subject` is not blocked.
+    pub fn admit(&self, subject: Option<&str>) -> Result<()> {
+        if self.retired {
+            Err(unknown_source())
+        } else if subject.is_some_and(|subject| self.blocked.contains(subject)) {
+            Err(Error::new(Code::Forbidden, "the token's subject is blocked on this source"))
+        } else if self.is_restoring() {
+            let message = "the source is paused, until mintid restore has finished with it";
+            Err(Error::new(Code::Unavailable, message).retry_after(PAUSED_RETRY_MS))
+        } else if self.paused {
+            let message = "the source is paused, until mintid source resume is run";
+            Err(Error::new(Code::Unavailable, message).retry_after(PAUSED_RETRY_MS))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether a restore has begun and not finished. The source grants nothing meanwhile.
+    pub fn is_restoring(&self) -> bool {
+        self.restoring.is_some()
+    }
+
+    pub(crate) fn unbounded_since(&self) -> Option<u64> {
+        if let Some(Restoring::Unbounded { since_ms }) = self.restoring { Some(since_ms) } else { None }
+    }
+
+    /// Ends the hold of a restore that has raised the marks.
+    pub(crate) fn release(&mut self, run: &str) {
+        if matches!(self.restoring, Some(Restoring::Loading | Restoring::Replaying))
+            && self.restored.as_deref() == Some(run)
+        {
+            (self.restoring, self.revision) = (None, self.revision + 1);
+        }
+    }
+
+    /// How a stripe of this generation starts.
+    pub(crate) fn opening_of(&self, stripe: u32) -> Counter {
+        Counter { mark: self.opening.mark.max(self.starts.get(stripe as usize).copied().unwrap_or(0)), ..self.opening }
+    }
+
+    /// Of two copies, the one with the greater age is the later.
+    pub(crate) fn age(&self) -> (u32, u32, bool) {
+        (self.generation, self.revision, !self.unconfirmed)
+    }
+
+    pub(crate) fn awaits_confirmation(&self) -> bool {
+        self.unconfirmed || self.past_caps.awaits_confirmation()
+    }
+
+    /// Takes in that every stripe has stored the record of this generation and revision.
+    pub(crate) fn confirm(&mut self, generation: u32, revision: u32, now_ms: u64) {
+        if generation == self.generation {
+            self.unconfirmed = false;
+            if revision == self.revision {
+                self.past_caps = self.past_caps.confirmed(now_ms);
+            }
+        }
+    }
+
+    pub(crate) fn switch(&mut self, switch: Switch) -> Result<()> {
+        let switched = match switch {
+            Switch::Retire => (self.paused, true),
+            _ if self.retired => return Err(unknown_source()),
+            Switch::Resume if self.is_restoring() => {
+                let message = "the source's restore is not finished, and it could repeat IDs: run mintid restore, \
+                    with --log or --skip if it asks for a bound";
+                return Err(Error::new(Code::Conflict, message));
+            }
+            Switch::Pause => (true, false),
+            Switch::Resume => (false, false),
+        };
+        self.revision += u32::from(switched != (self.paused, self.retired));
+        (self.paused, self.retired) = switched;
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::task::{Context, Poll, Waker};
+
+use mintid::client::{Appetite, Holder};
+use mintid::{Code, Error, Layout, Lease, LeaseRequest, Result, Run, Segment, Window};
+use mintid_ledger::{
+    Caller, Command, Definition, GrantRequest, Ledger, Link, MemoryStore, Record, Reply, SourceHandle,
+};
+use serde_json::Value;
+
+/// 2026-12-25T12:00Z.
+pub const NOW: u64 = 1_798_200_000_000;
+pub const HOUR: u64 = 3_600_000;
+pub const DAY: u64 = 24 * HOUR;
+
+pub type Backup = BTreeMap<u32, MemoryStore>;
+
+/// One source's stripes, in memory.
+pub struct Server {
+    pub now: Cell<u64>,
+    pub calls: Cell<u32>,
+    /// The call that is carried out and not answered.
+    pub cut_at: Cell<Option<u32>>,
+    ledgers: RefCell<BTreeMap<u32, Ledger<MemoryStore>>>,
+}
+
+impl Link for &Server {
+    async fn call(&self, stripe: u32, command: Command) -> Result<Reply> {
+        let reply = self.handle(stripe, command);
+        self.calls.set(self.calls.get() + 1);
+        if self.cut_at.get() == Some(self.calls.get()) { Err(outage()) } else { reply }
+    }
+}
+
+impl Server {
+    pub fn empty() -> Self {
+        Self { now: NOW.into(), calls: 0.into(), cut_at: None.into(), ledgers: RefCell::default() }
+    }
+
+    pub fn new(definition: Value) -> Self {
+        let server = Self::empty();
+        server.define(definition).unwrap();
+        server
+    }
+
+    pub fn source(&self) -> SourceHandle<&Self> {
+        SourceHandle(self)
+    }
+
+    pub fn handle(&self, stripe: u32, command: Command) -> Result<Reply> {
+        let mut ledgers = self.ledgers.borrow_mut();
+        let ledger = ledgers.entry(stripe).or_insert_with(|| Ledger::new(MemoryStore::default()));
+        ledger.handle(stripe, command, self.now.get())
+    }
+
+    pub fn pass(&self, ms: u64) {
+        self.now.set(self.now.get() + ms);
+    }
+
+    pub fn define(&self, definition: Value) -> Result<(Record, bool)> {
+        let outcome = finish(self.source().define(Definition::from_json(definition.to_string().as_bytes())?))?;
+        Ok((outcome.record, outcome.is_new))
+    }
+
+    pub fn record(&self) -> Record {
+        finish(self.source().record()).unwrap()
+    }
+
+    pub fn status(&self) -> Value {
+        serde_json::to_value(finish(self.source().status(&self.record(), self.now.get())).unwrap()).unwrap()
+    }
+
+    /// A lease from the stripe whose turn it is, or from the next that grants one.
+    pub fn grant(&self, turn: u32, caller: Caller, request: LeaseRequest) -> Result<Lease> {
+        finish(self.source().grant(self.record().kind.stripes(), turn, &GrantRequest::new(request, caller)))
+            .map(|(lease, _)| lease)
+    }
+
+    /// A window as worker, start and end, with times counted from [`NOW`].
+    pub fn window_for(&self, caller: Caller, request: Value) -> Result<(u32, u64, u64)> {
+        match self.grant(0, caller, serde_json::from_value(request).unwrap())? {
+            Lease::Snowflake { window, .. } => Ok((window.worker, window.from_ms - NOW, window.until_ms - NOW)),
+            lease => panic!("{lease:?}"),
+        }
+    }
+
+    pub fn window(&self, request: Value) -> Result<(u32, u64, u64)> {
+        self.window_for(Caller::Admin, request)
+    }
+
+    pub fn numbers_for(&self, caller: Caller, turn: u32, count: u32) -> Result<Vec<u64>> {
+        match self.grant(turn, caller, LeaseRequest { count: Some(count), ..Default::default() })? {
+            Lease::Sequence(segment) => Ok(segment.run.collect()),
+            lease => panic!("{lease:?}"),
+        }
+    }
+
+    pub fn numbers(&self, turn: u32, count: u32) -> Vec<u64> {
+        self.numbers_for(Caller::Admin, turn, count).unwrap()
+    }
+
+    /// Renews a holder whose clock is right, and returns the request.
+    pub fn renew(&self, holder: &mut Holder, wanted: u64) -> LeaseRequest {
+        let pending = holder.request(self.now.get(), wanted);
+        let lease = self.grant(0, Caller::Isolate, pending.request).unwrap();
+        holder.install(&pending, lease, self.now.get()).unwrap();
+        pending.request
+    }
+
+    pub fn back_up(&self) -> Backup {
+        self.ledgers.borrow_mut().iter_mut().map(|(stripe, ledger)| (*stripe, ledger.store().clone())).collect()
+    }
+
+    /// Starts the stripes in `backup` again from it.
+    pub fn restore(&self, backup: Backup) {
+        self.ledgers.borrow_mut().extend(backup.into_iter().map(|(stripe, store)| (stripe, Ledger::new(store))));
+    }
+}
+
+/// Nothing that a [`Server`] does has to wait.
+pub fn finish<T>(work: impl Future<Output = T>) -> T {
+    match std::pin::pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(outcome) => outcome,
+        Poll::Pending => unreachable!(),
+    }
+}
+
+pub fn outage() -> Error {
+    Error::new(Code::Unavailable, "no answer")
+}
+
+pub fn subject(name: &str) -> Caller {
+    Caller::Subject(name.into())
+}
+
+/// Checks an error's code and some of its words, and returns its retry time.
+#[track_caller]
+pub fn refused<T: Debug>(result: Result<T>, code: Code, words: &str) -> Option<u64> {
+    let error = result.unwrap_err();
+    assert!(error.code == code && error.message.contains(words), "{error:?}");
+    error.retry_after_ms
+}
+
+/// Four workers, and four IDs a tick.
+pub fn tiny(tick_ms: u64) -> Value {
+    serde_json::json!({ "epochMs": 0, "tickMs": tick_ms, "fields": [["time", 48], ["worker", 2], ["sequence", 2]] })
+}
+
+pub fn tiny_layout(tick_ms: u64) -> Layout {
+    serde_json::from_value(tiny(tick_ms)).unwrap()
+}
+
+/// A lease in the tiny layout, with times counted from [`NOW`].
+pub fn window(worker: u32, from: u64, until: u64, now: u64) -> Lease {
+    let window = Window { worker, from_ms: NOW + from, until_ms: NOW + until };
+    Lease::Snowflake { layout: tiny_layout(1), window, now_ms: NOW + now }
+}
+
+pub fn segment(stripe: u32, first: u64, count: u64) -> Segment {
+    Segment { run: Run { first, count, step: 1 }, stripe, generation: 0 }
+}
+
+pub fn run(first: u64, count: u64) -> Lease {
+    Lease::Sequence(segment(0, first, count))
+}
+
+/// Hands a holder a lease that takes no time to come.
+pub fn give(holder: &mut Holder, lease: Lease, local_ms: u64) -> Result<()> {
+    let pending = holder.request(local_ms, 0);
+    holder.install(&pending, lease, local_ms)
+}
+
+pub fn holding(lease: Lease, local_ms: u64) -> Holder {
+    let mut holder = Holder::new(Appetite::Adaptive);
+    give(&mut holder, lease, local_ms).unwrap();
+    holder
+}
+
+/// Mints a whole tick of the tiny layout, and returns its time, counted from [`NOW`].
+#[track_caller]
+pub fn stamp(holder: &mut Holder, local_ms: u64) -> u64 {
+    tiny_layout(1).time_ms(holder.mint(local_ms, 4).unwrap().first) - NOW
+}

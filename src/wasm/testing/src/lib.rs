@@ -1,0 +1,83 @@
+//! The coordinator behind `testClient`: the server's ledger, in memory.
+
+use futures_util::FutureExt;
+use mintid::{Decimal, Lease, LeaseRequest, Result, check_name};
+use mintid_boundary::MintError;
+use mintid_ledger::json;
+use mintid_ledger::{Caller, Definition, GrantRequest, Kind, MemoryLink};
+use mintid_ledger::{SourceHandle, not_for};
+use serde_json::{Value, json};
+use wasm_bindgen::prelude::*;
+
+fn finish<T>(operation: impl Future<Output = T>) -> T {
+    operation.now_or_never().expect("stripes in memory answer at once")
+}
+
+/// One source. Its routes answer with the JSON of a `SourceReply` in `pkg/src/client/transport.ts`.
+#[wasm_bindgen]
+pub struct Source {
+    handle: SourceHandle<MemoryLink>,
+    kind: Kind,
+    turn: u32,
+}
+
+#[wasm_bindgen]
+impl Source {
+    #[wasm_bindgen(constructor)]
+    pub fn new(name: &str, kind: &str, now_ms: f64) -> std::result::Result<Self, MintError> {
+        check_name(name)?;
+        let handle = SourceHandle(MemoryLink::at(now_ms as u64));
+        let defined = finish(handle.define(Definition::from_json(kind.as_bytes())?))?;
+        Ok(Self { handle, kind: defined.record.kind, turn: 0 })
+    }
+
+    /// A series' time zone.
+    #[wasm_bindgen(getter = timeZone)]
+    pub fn time_zone(&self) -> Option<String> {
+        if let Kind::Series(series) = &self.kind { Some(series.time_zone.trim().to_owned()) } else { None }
+    }
+
+    /// `number` is the one in the route's query, and `today` the date in a series' time zone.
+    pub fn post(
+        &mut self,
+        route: &str,
+        number: Option<u32>,
+        body: &str,
+        now_ms: f64,
+        today: &str,
+    ) -> std::result::Result<String, MintError> {
+        self.handle.0.now_ms.set(now_ms as u64);
+        let reply = match route {
+            "leases" => json!({ "body": self.draw(json::parse(body.as_bytes())?, Caller::Admin, number)? }),
+            "ids" => self.tickets(number)?,
+            _ => self.issue(body, today)?,
+        };
+        Ok(reply.to_string())
+    }
+}
+
+impl Source {
+    fn draw(&mut self, request: LeaseRequest, caller: Caller, need: Option<u32>) -> Result<Lease> {
+        let asked = GrantRequest { need, ..GrantRequest::new(request, caller) };
+        let (lease, _) = finish(self.handle.grant(self.kind.stripes(), self.turn, &asked))?;
+        self.turn = self.turn.wrapping_add(1);
+        Ok(lease)
+    }
+
+    fn tickets(&mut self, count: Option<u32>) -> Result<Value> {
+        match self.draw(LeaseRequest { count, ..LeaseRequest::default() }, Caller::Tickets, count)? {
+            Lease::Sequence(segment) => {
+                let ids: Vec<_> = segment.run.map(Decimal).collect();
+                Ok(json!({ "body": { "ids": ids }, "stripe": segment.stripe }))
+            }
+            Lease::Snowflake { .. } => Err(not_for(&self.kind)),
+        }
+    }
+
+    fn issue(&self, body: &str, today: &str) -> Result<Value> {
+        let Kind::Series(series) = &self.kind else { return Err(not_for(&self.kind)) };
+        let request = json::parse(body.as_bytes())?;
+        let issued = finish(self.handle.registers(series).issue(&request, Caller::Admin, today.parse()?))?;
+        Ok(json!({ "body": issued.row.entry, "isNew": !issued.repeated }))
+    }
+}
