@@ -5,7 +5,6 @@ use super::runs::{Latest, Runs};
 use super::sizing::{Appetite, Reserve};
 use super::sizing::{Demand, FIRST_WINDOW_MS, READY_WINDOW_MS, SLICE_COUNT, SLICE_MS, next_window_ms};
 use super::windows::{Stall, Windows};
-use crate::ids::words::words;
 use crate::{Code, Error, LEAD_MS, Layout, Lease, LeaseRequest, MAX_ID, MAX_RUN, Result, Run};
 
 /// A longer round trip is a pause, and says nothing of the network.
@@ -93,7 +92,7 @@ impl Holder {
                 windows.skip_past(id);
                 Ok(())
             }
-            _ => Err(Error::invalid(words!("after is ", id, "; it must be an ID of this layout"))),
+            _ => Err(Error::invalid(format!("after is {id}; it must be an ID of this layout"))),
         }
     }
 
@@ -182,13 +181,7 @@ impl Holder {
         let Some(layout) = self.windows.as_ref().map(Windows::layout) else { return Ok(()) };
         let most = (LEAD_MS / layout.tick_ms() * layout.ids_per_tick()).max(layout.ids_per_tick() / 2);
         if self.ready > most {
-            return Err(Error::invalid(words!(
-                "ready is ",
-                self.ready,
-                "; this layout has at most ",
-                most,
-                " at once"
-            )));
+            return Err(Error::invalid(format!("ready is {}; this layout has at most {most} at once", self.ready)));
         }
         Ok(())
     }

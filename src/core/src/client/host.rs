@@ -2,7 +2,6 @@
 
 use super::device::Stock;
 use super::sizing::Reserve;
-use crate::ids::words::words;
 use crate::{Code, Error, Lease, LeaseRequest, Run};
 
 /// How a minter is to behave.
@@ -124,7 +123,8 @@ pub struct Request {
 impl Request {
     /// Where to post it over HTTP, below `/v1/sources/{name}/`. A lease request goes in the body.
     pub fn path(&self) -> String {
-        words!(if self.lease.is_some() { "leases?need=" } else { "ids?count=" }, self.need)
+        let route = if self.lease.is_some() { "leases?need" } else { "ids?count" };
+        format!("{route}={}", self.need)
     }
 }
 

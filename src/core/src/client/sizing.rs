@@ -1,6 +1,5 @@
 //! How much a holder asks for, and when.
 
-use crate::ids::words::words;
 use crate::protocol::lease::MAX_RESERVE_MS;
 use crate::{Error, HORIZON_MS, MAX_RUN, Result};
 
@@ -35,9 +34,9 @@ impl Reserve {
         match self {
             Self::Ms(1..=Self::MAX_MS) => Ok(self),
             Self::Count(count) if (1..=MAX_RUN.into()).contains(&count) => Ok(self),
-            Self::Ms(ms) => Err(Error::invalid(words!("offline.ms is ", ms, "; it must be from 1 ms to ten years"))),
+            Self::Ms(ms) => Err(Error::invalid(format!("offline.ms is {ms}; it must be from 1 ms to ten years"))),
             Self::Count(count) => {
-                Err(Error::invalid(words!("offline.count is ", count, "; it must be from 1 to 1000000")))
+                Err(Error::invalid(format!("offline.count is {count}; it must be from 1 to 1000000")))
             }
         }
     }

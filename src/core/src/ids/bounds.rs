@@ -12,9 +12,9 @@ use std::ops::Range;
 
 use uuid::Uuid;
 
+use crate::ids::formats::text::Quoted;
 use crate::ids::formats::{Generator, Ksuid, KsuidGenerator, Ulid, UlidGenerator, UuidV7, hex};
 use crate::ids::parse::keyword;
-use crate::ids::words::{Quoted, words};
 use crate::{Error, Layout, Result};
 
 /// The UUIDs of version 7 that carry a time in `span`.
@@ -39,7 +39,7 @@ pub fn snowflake(layout: &Layout, span: Range<u64>) -> Result<Range<u64>> {
     let end = layout.tick_at_or_after(end);
     let last_ms = layout.time_ms(layout.last_id());
     if end > last_ms {
-        return Err(Error::invalid(words!("the layout holds no time after ", last_ms, " ms, and to is ", end)));
+        return Err(Error::invalid(format!("the layout holds no time after {last_ms} ms, and to is {end}")));
     }
     Ok(layout.first_id(layout.tick_start(start), 0)..layout.first_id(end, 0))
 }
@@ -50,21 +50,22 @@ pub fn as_text(format: &str, layout: Option<&Layout>, span: Range<u64>) -> Resul
         text(ids.start)..text(ids.end)
     }
     Ok(match (layout, keyword(format).as_str()) {
-        (Some(layout), _) => write(snowflake(layout, span)?, |id| words!(id)),
+        (Some(layout), _) => write(snowflake(layout, span)?, |id| id.to_string()),
         (_, "uuidv7") => write(uuidv7(span)?, hex::uuid_text),
         (_, "ulid") => write(ulid(span)?, Ulid::text),
         (_, "ksuid") => write(ksuid(span)?, Ksuid::text),
-        _ => Err(Error::invalid(words!("the format must be uuidv7, ulid, ksuid or { layout }, not ", Quoted(format))))?,
+        _ => Err(Error::invalid(format!(
+            "the format must be uuidv7, ulid, ksuid or {{ layout }}, not {}",
+            Quoted(format)
+        )))?,
     })
 }
 
 fn checked(span: Range<u64>) -> Result<Range<u64>> {
     if span.start > span.end {
-        return Err(Error::invalid(words!(
-            "from must not be after to, but from is ",
-            span.start,
-            " and to is ",
-            span.end
+        return Err(Error::invalid(format!(
+            "from must not be after to, but from is {} and to is {}",
+            span.start, span.end
         )));
     }
     Ok(span)
@@ -73,6 +74,6 @@ fn checked(span: Range<u64>) -> Result<Range<u64>> {
 /// The least ID of a time is the one that a new generator makes from random bytes that are all 0.
 fn first_ids<G: Generator + Default>(span: Range<u64>) -> Result<Range<G::Id>> {
     let first_at = |unix_ms| G::default().mint(unix_ms, &[0; 16][..G::RANDOM_BYTES]);
-    G::check_time(span.end).map_err(|rule| Error::invalid(words!(&*rule.message, ", not ", span.end)))?;
+    G::check_time(span.end).map_err(|rule| Error::invalid(format!("{}, not {}", rule.message, span.end)))?;
     Ok(first_at(span.start)..first_at(span.end))
 }

@@ -2,10 +2,9 @@ use std::str::FromStr;
 
 use uuid::Uuid;
 
-use crate::ids::formats::text::invalid_id;
+use crate::ids::formats::text::{Quoted, ascii, invalid_id};
 use crate::ids::formats::{TypeId, Ulid, base62, base64url, hex};
 use crate::ids::parse::{self, Id};
-use crate::ids::words::{Quoted, ascii, words};
 use crate::{Error, Result};
 
 /// A way to write a 128-bit ID that sorts as its bytes do, and that can be recognised from the text alone.
@@ -41,7 +40,7 @@ impl FromStr for Notation {
     fn from_str(name: &str) -> Result<Self> {
         match Encoding::named(name, "") {
             Ok(Encoding::Plain(notation)) => Ok(notation),
-            _ => Err(Error::invalid(words!("a notation is uuid, ulid, hex or base62, not ", Quoted(name)))),
+            _ => Err(Error::invalid(format!("a notation is uuid, ulid, hex or base62, not {}", Quoted(name)))),
         }
     }
 }
@@ -59,7 +58,7 @@ impl<'a> Encoding<'a> {
             "guid-bytes" => Self::GuidBytes,
             _ => {
                 let names = "an ID converts to uuid, ulid, hex, base62, typeid, base64url or guid-bytes, not ";
-                return Err(Error::invalid(words!(names, Quoted(name))));
+                return Err(Error::invalid(format!("{names}{}", Quoted(name))));
             }
         })
     }
@@ -74,7 +73,7 @@ impl<'a> Encoding<'a> {
                 base62::encode(id.as_bytes(), &mut text);
                 ascii(&text)
             }
-            Self::TypeId(prefix) => TypeId::new(prefix, id)?.text(),
+            Self::TypeId(prefix) => TypeId::new(prefix, id)?.to_string(),
             Self::Base64Url => base64url::encode(id.into_bytes()),
             Self::GuidBytes => hex::encode(&id.to_bytes_le()),
         })

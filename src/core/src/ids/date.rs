@@ -1,7 +1,5 @@
 use time::UtcDateTime;
 
-use super::words::{Padded, words};
-
 /// The calendar repeats itself every 400 years.
 const CYCLE_MS: i64 = 146_097 * 86_400_000;
 
@@ -22,22 +20,7 @@ pub(crate) fn signed_iso_date(unix_ms: i64) -> String {
     let (year, month, day) = time.to_calendar_date();
     let (hour, minute, second) = time.as_hms();
     let year = (i64::from(year) + 400 * unix_ms.div_euclid(CYCLE_MS)) as u64;
-    let year = if year > 9999 { words!("+", Padded(year, 6)) } else { words!(Padded(year, 4)) };
-    let [month, day, hour, minute, second] = [month as u8, day, hour, minute, second].map(|it| Padded(it.into(), 2));
-    words!(
-        year,
-        "-",
-        month,
-        "-",
-        day,
-        "T",
-        hour,
-        ":",
-        minute,
-        ":",
-        second,
-        ".",
-        Padded(in_cycle_ms as u64 % 1000, 3),
-        "Z"
-    )
+    let year = if year > 9999 { format!("+{year:06}") } else { format!("{year:04}") };
+    let (month, ms) = (month as u8, in_cycle_ms % 1000);
+    format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{ms:03}Z")
 }

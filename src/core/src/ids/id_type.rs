@@ -1,10 +1,9 @@
 //! Checks that an ID is of the one type that an application expects.
 
-use crate::ids::formats::text::invalid_id;
+use crate::ids::formats::text::{Quoted, invalid_id};
 use crate::ids::formats::{Ksuid, TypeId, Ulid, hex};
 use crate::ids::inspect::rfc_version;
 use crate::ids::parse;
-use crate::ids::words::{Quoted, words};
 use crate::{Error, Layout, Result, Uuid};
 
 /// A type of ID.
@@ -47,7 +46,7 @@ impl IdType {
             "snowflake" => Self::Snowflake(layout.unwrap_or_default()),
             _ => {
                 let names = "the format must be uuid, uuidv4, uuidv7, ulid, ksuid, typeid or snowflake, not ";
-                return Err(Error::invalid(words!(names, Quoted(format))));
+                return Err(Error::invalid(format!("{names}{}", Quoted(format))));
             }
         })
     }
@@ -60,8 +59,8 @@ impl IdType {
                 let id = parse::parse_uuid(text)?;
                 match (*wanted, rfc_version(id)) {
                     (Some(wanted), found) if found != Some(wanted) => {
-                        let found = found.map_or(words!("none"), |found| words!(found));
-                        Err(invalid_id(words!("the UUID's version must be ", wanted, ", but is ", found)))
+                        let found = found.map_or("none".into(), |found| found.to_string());
+                        Err(invalid_id(format!("the UUID's version must be {wanted}, but is {found}")))
                     }
                     _ => Ok(hex::uuid_text(id)),
                 }
@@ -72,14 +71,14 @@ impl IdType {
                 let id: TypeId = text.to_ascii_lowercase().parse()?;
                 match wanted.as_deref().filter(|wanted| *wanted != id.prefix()) {
                     Some(wanted) => {
-                        Err(invalid_id(words!("the prefix must be ", Quoted(wanted), ", not ", Quoted(id.prefix()))))
+                        Err(invalid_id(format!("the prefix must be {}, not {}", Quoted(wanted), Quoted(id.prefix()))))
                     }
-                    None => Ok(id.text()),
+                    None => Ok(id.to_string()),
                 }
             }
             Self::Snowflake(layout) => {
                 let id = parse::parse_integer(text)?;
-                layout.check_holds(id).map(|()| words!(id))
+                layout.check_holds(id).map(|()| id.to_string())
             }
         }
     }
@@ -87,34 +86,33 @@ impl IdType {
     /// A regular expression for the canonical form. With [`Self::greatest`], it lets a host check an ID by itself.
     pub fn pattern(&self) -> String {
         // Written out, a class matches faster than with a count.
-        let repeat = |class: &str, count: u32| (0..count).fold(String::new(), |text, _| words!(text, class));
-        let hex = |count| repeat("[0-9a-f]", count);
-        let base32 = |class: &str| words!("[0-7]", repeat(class, 25));
+        let hex = |count| "[0-9a-f]".repeat(count);
+        let base32 = |class: &str| format!("[0-7]{}", class.repeat(25));
         let body = match self {
             Self::Uuid(version) => {
-                let (version, variant) = version.map_or((hex(1), hex(1)), |it| (words!(it), words!("[89ab]")));
-                words!(hex(8), "-", hex(4), "-", version, hex(3), "-", variant, hex(3), "-", hex(12))
+                let (version, variant) = version.map_or((hex(1), hex(1)), |it| (it.to_string(), "[89ab]".to_owned()));
+                [hex(8), hex(4), version + &hex(3), variant + &hex(3), hex(12)].join("-")
             }
             Self::Ulid => base32("[0-9A-HJKMNP-TV-Z]"),
-            Self::Ksuid => words!("[0-9A-Za-z]{27}"),
+            Self::Ksuid => "[0-9A-Za-z]{27}".to_owned(),
             Self::TypeId(prefix) => {
                 let (prefix, separator) = match prefix.as_deref() {
                     Some("") => ("", ""),
                     Some(prefix) => (prefix, "_"),
                     None => ("(?:[a-z](?:[a-z_]{0,61}[a-z])?_)?", ""),
                 };
-                words!(prefix, separator, base32("[0-9a-hjkmnp-tv-z]"))
+                format!("{prefix}{separator}{}", base32("[0-9a-hjkmnp-tv-z]"))
             }
-            Self::Snowflake(_) => words!("(?:0|[1-9][0-9]*)"),
+            Self::Snowflake(_) => "(?:0|[1-9][0-9]*)".to_owned(),
         };
-        words!("^", body, "$")
+        format!("^{body}$")
     }
 
     /// The greatest ID of this type, where [`Self::pattern`] lets greater ones through.
     pub fn greatest(&self) -> Option<String> {
         match self {
             Self::Ksuid => Some(Ksuid([0xff; 20]).text()),
-            Self::Snowflake(layout) => Some(words!(layout.last_id())),
+            Self::Snowflake(layout) => Some(layout.last_id().to_string()),
             _ => None,
         }
     }

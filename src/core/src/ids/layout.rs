@@ -1,8 +1,9 @@
+use std::fmt::Display;
+
 use serde::{Deserialize, Serialize};
 
-use crate::ids::formats::text::invalid_id;
+use crate::ids::formats::text::{Quoted, invalid_id};
 use crate::ids::presets::{PRESETS, Preset};
-use crate::ids::words::{Quoted, Word, join, words};
 use crate::{Code, Error, Result, iso_date};
 
 /// A lease must hold a few whole ticks inside its horizon.
@@ -69,8 +70,8 @@ impl Layout {
         match PRESETS.iter().find(|preset| preset.name.eq_ignore_ascii_case(name.trim_ascii())) {
             Some(preset) => Ok(preset.into()),
             None => {
-                let names = PRESETS.iter().fold(String::new(), |names, preset| words!(names, " ", preset.name));
-                Err(Error::invalid(words!("no layout is named ", Quoted(name), "; the presets are:", names)))
+                let names = PRESETS.map(|preset| preset.name).join(" ");
+                Err(Error::invalid(format!("no layout is named {}; the presets are: {names}", Quoted(name))))
             }
         }
     }
@@ -94,7 +95,7 @@ impl Layout {
     /// find each other's fixed workers by it, so its form must stay.
     pub fn key(&self) -> String {
         let shifts = u64::from(self.time_shift() * 64 + self.sequence_shift);
-        words!(self.epoch_ms(), " ", self.tick_ms(), " ", self.ids_per_tick(), " ", shifts)
+        format!("{} {} {} {shifts}", self.epoch_ms(), self.tick_ms(), self.ids_per_tick())
     }
 
     fn measure(spec: LayoutSpec) -> Self {
@@ -139,7 +140,7 @@ impl Layout {
 
     pub(crate) fn check_holds(&self, id: u64) -> Result<()> {
         if id > self.last_id() {
-            return Err(invalid_id(words!("the ID has ", id.ilog2() + 1, " bits, and the layout ", self.bits())));
+            return Err(invalid_id(format!("the ID has {} bits, and the layout {}", id.ilog2() + 1, self.bits())));
         }
         Ok(())
     }
@@ -206,13 +207,9 @@ impl Layout {
             Err(Error::invalid("the layout has no worker field, so it only decodes"))
         } else if unix_ms < self.epoch_ms() {
             let (epoch, clock) = (iso_date(self.epoch_ms()), iso_date(unix_ms));
-            let remedy = "; set the clock later, or use a layout with an earlier epoch";
-            Err(Error::invalid(words!(
-                "the layout's epoch, ",
-                epoch,
-                ", is in the future: the clock reads ",
-                clock,
-                remedy
+            Err(Error::invalid(format!(
+                "the layout's epoch, {epoch}, is in the future: the clock reads {clock}; \
+                 set the clock later, or use a layout with an earlier epoch"
             )))
         } else if unix_ms >= self.end_ms() {
             Err(self.expired())
@@ -224,11 +221,9 @@ impl Layout {
     /// Checks that the layout has this worker ID.
     pub fn check_worker(&self, worker: u32) -> Result<()> {
         if worker > self.last_worker() {
-            return Err(Error::invalid(words!(
-                "worker must be from 0 to ",
-                self.last_worker(),
-                " in this layout, not ",
-                worker
+            return Err(Error::invalid(format!(
+                "worker must be from 0 to {} in this layout, not {worker}",
+                self.last_worker()
             )));
         }
         Ok(())
@@ -236,7 +231,7 @@ impl Layout {
 
     /// The error for minting after the layout's end.
     pub fn expired(&self) -> Error {
-        Error::new(Code::LayoutExpired, words!("the layout ran out at ", iso_date(self.end_ms())))
+        Error::new(Code::LayoutExpired, format!("the layout ran out at {}", iso_date(self.end_ms())))
     }
 }
 
@@ -274,7 +269,8 @@ impl TryFrom<LayoutSpec> for Layout {
         Error::require(named("sequence") > 0, "a layout needs a field named sequence")?;
         for (name, bits) in fields {
             require((1..=MAX_NAME_BYTES).contains(&name.len()), "a field's name must have 1 to 32 bytes", &name.len())?;
-            require(named(name) == 1, "a layout's fields must have different names", &words!(Quoted(name), " twice"))?;
+            let repeated = format_args!("{} twice", Quoted(name));
+            require(named(name) == 1, "a layout's fields must have different names", &repeated)?;
             require((1..=MAX_FIELD_BITS).contains(bits), "a field must have 1 to 53 bits", bits)?;
         }
         let layout = Self::measure(spec);
@@ -285,6 +281,6 @@ impl TryFrom<LayoutSpec> for Layout {
     }
 }
 
-fn require(holds: bool, rule: &str, found: &dyn Word) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::invalid(join(&[&rule, &", not ", found]))) }
+fn require(holds: bool, rule: &str, found: &dyn Display) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::invalid(format!("{rule}, not {found}"))) }
 }

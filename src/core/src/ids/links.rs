@@ -3,7 +3,6 @@
 use crate::ids::formats::base64url;
 use crate::ids::formats::text::read_number;
 use crate::ids::parse::{after, split};
-use crate::ids::words::words;
 
 /// A site's host, the preset of its IDs, and the segments of a path that an ID follows. With none, it comes last.
 const SITES: [(&str, &str, &[&str]); 6] = [
@@ -74,5 +73,5 @@ fn short_code(code: &str) -> Option<String> {
     let mut bytes = [0; 8];
     read_number(code, "", base64url::ALPHABET, &mut bytes).ok()?;
     let is_code = !code.is_empty() && code.bytes().all(|byte| base64url::ALPHABET.contains(&byte));
-    is_code.then(|| words!(u64::from_be_bytes(bytes)))
+    is_code.then(|| u64::from_be_bytes(bytes).to_string())
 }

@@ -11,4 +11,3 @@ pub mod layout;
 mod links;
 mod parse;
 mod presets;
-pub(crate) mod words;

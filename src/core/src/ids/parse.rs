@@ -5,7 +5,6 @@ use uuid::Uuid;
 use crate::Result;
 use crate::ids::formats::text::{check_characters, invalid_id, read_number};
 use crate::ids::formats::{Ksuid, TypeId, Ulid, base62, base64url, hex};
-use crate::ids::words::words;
 
 const MAX_BYTES: usize = 1024;
 const WRAPPERS: [(char, char); 9] =
@@ -123,10 +122,8 @@ fn parse_by_length(text: &str) -> Result<Id> {
         32 => hex::parse_uuid(text).map(Id::Uuid),
         22 => base62::decode_uuid(text).map(Id::Uuid),
         24 => hex::parse(text, "an ObjectId").map(Id::Object),
-        length => Err(invalid_id(words!(
-            "no format has ",
-            length,
-            " characters: an ObjectId has 24, a ULID 26, a KSUID 27, and a UUID 22, 32 or 36"
+        length => Err(invalid_id(format!(
+            "no format has {length} characters: an ObjectId has 24, a ULID 26, a KSUID 27, and a UUID 22, 32 or 36"
         ))),
     }
 }

@@ -2,7 +2,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::ids::words::words;
 use crate::{Error, MAX_ID};
 
 /// A number from 0 to 2^63 − 1 that travels as a decimal string, because JSON and SQL would round it to a double.
@@ -20,7 +19,7 @@ impl FromStr for Decimal {
 
 impl Serialize for Decimal {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&words!(self.0))
+        serializer.collect_str(&self.0)
     }
 }
 

@@ -6,7 +6,6 @@ use crate::client::holder::{Pending, repeated_reply};
 use crate::client::host::{Action, Failure, Goal, Grant, Key, Now, Request, wrong_reply};
 use crate::client::single_flight::Flight;
 use crate::client::tickets::Tickets;
-use crate::ids::words::words;
 use crate::{Code, MAX_RUN, Result, Run};
 
 impl Minter {
@@ -103,7 +102,7 @@ impl Minter {
         let Some(flight) = self.requests.flight.take_if(|flight| flight.expires_ms() <= self.now_ms) else {
             return false;
         };
-        let message = words!("the server cannot be reached: no answer within ", flight.request.patience_ms, " ms");
+        let message = format!("the server cannot be reached: no answer within {} ms", flight.request.patience_ms);
         self.conclude(flight, Err(Failure::unreachable(message)), 0);
         true
     }

@@ -15,7 +15,6 @@ use super::single_flight::SingleFlight;
 use super::sizing::{Appetite, Reserve, SLICE_COUNT};
 use super::stored::Stored;
 use super::tickets::Tickets;
-use crate::ids::words::words;
 use crate::{Code, Error, MAX_RUN, Result};
 
 /// In a Worker, the longest that a call sleeps before it looks whether another's request has brought its IDs.
@@ -88,7 +87,7 @@ impl Minter {
         let most = if let Some(Reserve::Count(count)) = reserve { count } else { MAX_RUN.into() };
         for (name, value, least) in [("ready", options.ready, 0), ("offline.slice", options.slice.unwrap_or(1), 1)] {
             if !(least..=most).contains(&value) {
-                return Err(Error::invalid(words!(name, " is ", value, "; it must be from ", least, " to ", most)));
+                return Err(Error::invalid(format!("{name} is {value}; it must be from {least} to {most}")));
             }
         }
         let has_numbers = matches!(reserve, Some(Reserve::Count(_)));

@@ -3,7 +3,6 @@
 use super::{Minter, TickWait};
 use crate::client::host::{Failure, Goal, Key, Rejection};
 use crate::client::windows::Stall;
-use crate::ids::words::words;
 use crate::{Code, Error};
 
 const GO_ONLINE: &str = "no offline IDs are left: go online to get more";
@@ -158,13 +157,13 @@ impl Minter {
     pub(super) fn timed_out(&mut self, timeout_ms: u64) -> Rejection {
         let hung = self.stored.as_mut().and_then(|stored| stored.give_up(self.now_ms.saturating_sub(timeout_ms / 2)));
         let failure = hung.as_ref().or(self.requests.failure.as_ref());
-        let late = words!("no ID came within ", timeout_ms, " ms");
+        let late = format!("no ID came within {timeout_ms} ms");
         let is_offline =
             self.options.reserve.is_some() && self.is_dry && failure.is_none_or(|failure| failure.is_unreachable);
         match failure {
             // A call that does not wait at all has nothing to add to the cause.
             Some(failure) if timeout_ms == 0 => failure.error.clone().into(),
-            _ if is_offline => because(Error::new(Code::Unavailable, words!(GO_ONLINE, "; ", late)), failure),
+            _ if is_offline => because(Error::new(Code::Unavailable, format!("{GO_ONLINE}; {late}")), failure),
             _ => because(Error::new(Code::Unavailable, late), failure),
         }
     }
@@ -173,6 +172,6 @@ impl Minter {
 /// `error`, with a failure as its cause and in its message.
 fn because(error: Error, failure: Option<&Failure>) -> Rejection {
     let Some(Failure { error: cause, .. }) = failure else { return error.into() };
-    let message = words!(&*error.message, " (", &*cause.message, ")").into();
+    let message = format!("{} ({})", error.message, cause.message).into();
     Rejection { error: Error { message, retry_after_ms: cause.retry_after_ms, ..error }, cause: Some(cause.clone()) }
 }

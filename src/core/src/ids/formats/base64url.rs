@@ -1,8 +1,7 @@
 //! 128 bits as 22 characters of RFC 4648's URL-safe base 64.
 
-use super::text::{check_characters, check_length, invalid_id, read_number};
+use super::text::{ascii, check_characters, check_length, invalid_id, read_number};
 use crate::Result;
-use crate::ids::words::ascii;
 
 pub(crate) const ALPHABET: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 

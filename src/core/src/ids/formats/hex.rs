@@ -2,21 +2,22 @@
 
 use uuid::Uuid;
 
-use super::text::{NO_DIGIT, check_characters, check_length, digit_values, wrong_length};
+use super::text::{NO_DIGIT, ascii, check_characters, check_length, digit_values, wrong_length};
 use crate::Result;
-use crate::ids::words::{ascii, push_ascii, words};
 
 const ALPHABET: &[u8; 16] = b"0123456789abcdef";
 
 pub(crate) fn encode(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |text, byte| words!(text, digits((*byte).into(), 2)))
+    bytes.iter().flat_map(|byte| [byte >> 4, *byte]).map(|nibble| digit(nibble.into())).collect()
 }
 
 /// The last `count` digits of `number`.
 pub(crate) fn digits(number: u64, count: u32) -> String {
-    let mut text = String::new();
-    (0..count).rev().for_each(|place| push_ascii(&mut text, ALPHABET[(number >> (4 * place)) as usize % 16]));
-    text
+    (0..count).rev().map(|place| digit(number >> (4 * place))).collect()
+}
+
+fn digit(number: u64) -> char {
+    ALPHABET[number as usize % 16].into()
 }
 
 pub(crate) fn uuid_text(id: Uuid) -> String {

@@ -1,9 +1,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::text::write_ascii;
+use super::text::{ascii, write_ascii};
 use super::{Generator, base62, bytes_at};
-use crate::ids::words::ascii;
 use crate::{Error, Result};
 
 /// A KSUID: 32 bits of seconds since 2014-05-13, then 16 random bytes.

@@ -1,8 +1,7 @@
 //! What the parsers share: checks that name the fault, and digits to bytes.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
-use crate::ids::words::words;
 use crate::{Code, Error, Result};
 
 pub(crate) fn invalid_id(message: impl Into<std::borrow::Cow<'static, str>>) -> Error {
@@ -13,7 +12,8 @@ pub(crate) fn invalid_id(message: impl Into<std::borrow::Cow<'static, str>>) -> 
 pub(crate) fn check_characters(text: &str, what: &str, allowed: &dyn Fn(usize, u8) -> bool) -> Result<()> {
     let wrong = |(index, found): &(usize, char)| !found.is_ascii() || !allowed(*index, *found as u8);
     let Some((index, found)) = text.chars().enumerate().find(wrong) else { return Ok(()) };
-    Err(invalid_id(words!("character ", index + 1, ", ", found, ", cannot stand there in ", what)))
+    let found = if found.is_ascii_graphic() { format!("'{found}'") } else { format!("U+{:04X}", u32::from(found)) };
+    Err(invalid_id(format!("character {}, {found}, cannot stand there in {what}", index + 1)))
 }
 
 pub(crate) fn check_length(ascii: &str, what: &str, length: usize) -> Result<()> {
@@ -21,11 +21,11 @@ pub(crate) fn check_length(ascii: &str, what: &str, length: usize) -> Result<()>
 }
 
 pub(super) fn wrong_length(ascii: &str, what: &str, length: usize) -> Error {
-    invalid_id(words!(what, " has ", length, " characters, not ", ascii.len()))
+    invalid_id(format!("{what} has {length} characters, not {}", ascii.len()))
 }
 
 pub(super) fn too_large(what: &str, bytes: usize) -> Error {
-    invalid_id(words!("the value is too large for the ", bytes * 8, " bits of ", what))
+    invalid_id(format!("the value is too large for the {} bits of {what}", bytes * 8))
 }
 
 /// Has every bit set, so that one check after a loop finds it.
@@ -60,4 +60,23 @@ pub(crate) fn read_number(text: &str, what: &str, alphabet: &[u8], number: &mut 
 #[inline]
 pub(super) fn write_ascii(f: &mut fmt::Formatter<'_>, ascii: &[u8]) -> fmt::Result {
     f.write_str(str::from_utf8(ascii).map_err(|_| fmt::Error)?)
+}
+
+pub(crate) fn ascii(bytes: &[u8]) -> String {
+    str::from_utf8(bytes).unwrap_or_default().to_owned()
+}
+
+/// The start of a user's text, in quotes. Only printable ASCII is echoed, since the message may go to a terminal.
+pub(crate) struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN_CHARACTERS: usize = 64;
+        let mut characters = self.0.chars();
+        f.write_char('\'')?;
+        for character in characters.by_ref().take(SHOWN_CHARACTERS) {
+            f.write_char(if matches!(character, ' '..='~') { character } else { '?' })?;
+        }
+        f.write_str(if characters.next().is_some() { "…'" } else { "'" })
+    }
 }

@@ -3,9 +3,8 @@ use std::str::FromStr;
 
 use uuid::Uuid;
 
-use super::text::{check_characters, check_length, invalid_id, write_ascii};
+use super::text::{Quoted, check_characters, check_length, invalid_id, write_ascii};
 use super::{Generator, UuidV7, crockford};
-use crate::ids::words::{Quoted, ascii, words};
 use crate::{Error, Result};
 
 const PREFIX_RULE: &str = "a TypeID's prefix is up to 63 of a-z and _, with no _ at either end";
@@ -27,7 +26,7 @@ pub struct TypeId {
 impl TypeId {
     /// Joins a prefix, which may be empty, to a UUID.
     pub fn new(prefix: &str, uuid: Uuid) -> Result<Self> {
-        Self::check_prefix(prefix).map_err(|_| Error::invalid(words!(PREFIX_RULE, ", not ", Quoted(prefix))))?;
+        Self::check_prefix(prefix).map_err(|_| Error::invalid(format!("{PREFIX_RULE}, not {}", Quoted(prefix))))?;
         Ok(Self { prefix: prefix.to_owned(), uuid })
     }
 
@@ -45,10 +44,6 @@ impl TypeId {
     /// The UUID that the suffix spells.
     pub fn uuid(&self) -> Uuid {
         self.uuid
-    }
-
-    pub(crate) fn text(&self) -> String {
-        words!(self.prefix, self.separator(), ascii(&TypeIdGenerator::text(&self.uuid)))
     }
 
     fn separator(&self) -> &'static str {

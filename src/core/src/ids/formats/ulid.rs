@@ -1,9 +1,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::text::{check_characters, check_length, write_ascii};
+use super::text::{ascii, check_characters, check_length, write_ascii};
 use super::{Generator, bytes_at, check_48_bit_time, crockford};
-use crate::ids::words::ascii;
 use crate::{Error, Result};
 
 const RANDOM_BITS: u32 = 80;

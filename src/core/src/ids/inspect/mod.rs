@@ -85,7 +85,7 @@ fn read_object_id(id: [u8; 12], now_ms: u64) -> Reading {
 
 fn read_type_id(id: &TypeId, now_ms: u64) -> Reading {
     let mut reading = uuid::read(id.uuid(), now_ms);
-    let uuid = std::mem::replace(&mut reading.canonical, id.text());
+    let uuid = std::mem::replace(&mut reading.canonical, id.to_string());
     reading.format = "typeid";
     reading.fields.clear();
     reading.add_text("prefix", id.prefix().to_owned());

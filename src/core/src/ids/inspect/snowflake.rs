@@ -3,7 +3,6 @@ use super::reading::{Ranking, is_future};
 use crate::ids::formats::text::invalid_id;
 use crate::ids::layout::LAST_MS;
 use crate::ids::parse::Long;
-use crate::ids::words::words;
 use crate::{Layout, Result};
 
 /// Twitter announced Snowflake on 2010-06-01.
@@ -56,7 +55,7 @@ fn is_counted_tweet(id: u64, layout: &Layout) -> bool {
 fn describe(long: Long, layout: &Layout, now_ms: u64, suspect_above: u64) -> Result<Reading> {
     check_fits(long, layout)?;
     let id = long.bits;
-    let canonical = if id > layout.last_id() { words!("-", id.wrapping_neg()) } else { words!(id) };
+    let canonical = if id > layout.last_id() { format!("-{}", id.wrapping_neg()) } else { id.to_string() };
     let mut reading = Reading::new("snowflake", canonical);
     reading.layout = layout.name();
     match layout.time_ms(id) {

@@ -2,7 +2,6 @@ use super::{Reading, locate, readings, snowflake, uuid};
 use crate::ids::formats::text::invalid_id;
 use crate::ids::formats::{Ulid, crockford, hex};
 use crate::ids::parse::{self, Id};
-use crate::ids::words::words;
 use crate::{Layout, Result};
 
 /// The Unix millisecond that an ID carries. A number is a Snowflake of `layout`, which is `standard` by default.
@@ -33,7 +32,7 @@ pub fn time_of_bare(id: &[u8]) -> Option<i64> {
 
 fn time_in(reading: &Reading) -> Result<i64> {
     reading.unix_ms.ok_or_else(|| {
-        let version = reading.version.map_or(words!("no version"), |version| words!("version ", version));
-        invalid_id(words!("a UUID of ", version, " carries no time; only versions 1, 6 and 7 do"))
+        let version = reading.version.map_or("no version".to_owned(), |version| format!("version {version}"));
+        invalid_id(format!("a UUID of {version} carries no time; only versions 1, 6 and 7 do"))
     })
 }

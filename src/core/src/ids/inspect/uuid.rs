@@ -4,7 +4,6 @@ use super::Reading;
 use super::reading::{Ranking, is_future};
 use crate::ids::formats::uuid_v1::{self, Order, Origin};
 use crate::ids::formats::{Ulid, hex};
-use crate::ids::words::words;
 
 /// 2016-01-01, before the first ULID or UUIDv7. Random bits fall between it and today less than once in 500.
 const FIRST_RECENT_MS: i64 = 1_451_606_400_000;
@@ -111,7 +110,7 @@ fn read_fields(reading: &mut Reading, id: Uuid, version: u64) {
     match version {
         1 | 6 => {
             let ticks = if version == 1 { Order::V1 } else { Order::V6 }.read(id);
-            reading.add_text("timestamp", words!(ticks));
+            reading.add_text("timestamp", ticks.to_string());
             reading.add_number("clockSequence", origin.clock_sequence.into());
             read_node(reading, origin);
         }
