@@ -7,8 +7,7 @@ RUN npm install ./mintid-*.tgz workerd && rm mintid-*.tgz && install -d -o node 
 ENV PATH=/opt/mintid/node_modules/.bin:$PATH
 
 USER node
-# Give it a named volume. On a new one the server starts empty.
-VOLUME /data
 EXPOSE 8787
 HEALTHCHECK CMD ["node", "-e", "fetch('http://127.0.0.1:8787/readyz').then((answer) => process.exit(answer.ok ? 0 : 1))"]
-CMD ["mintid", "serve", "--host", "0.0.0.0", "--data", "/data"]
+# There is no VOLUME line, because Docker would give each new container an empty volume that has no name.
+CMD ["sh", "-c", "mountpoint -q /data || { echo 'mintid: /data is not a volume; run with -v mintid:/data' >&2; exit 1; }; exec mintid serve --host 0.0.0.0 --data /data"]

@@ -9,8 +9,8 @@ import { assertMinted, consumer, Project, rootTool } from './support.js';
 import { SECRETS, wranglerDev } from './wrangler.js';
 
 const project = await consumer('common', 'worker');
-await project.run('node_modules/.bin/mintid', ['init', 'server']);
-const serverProject = new Project(project.path('server'));
+await project.run('node_modules/.bin/mintid', ['init', 'mintid']);
+const serverProject = new Project(project.path('mintid'));
 await serverProject.run('npm', ['install', '--omit=dev']);
 const server = new Api((await wranglerDev({ after }, serverProject, SECRETS)).url);
 

@@ -2,6 +2,7 @@ import { cpSync, lstatSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Command, parseOptions, UsageError } from './command.ts';
+import { workerName } from './init/name.ts';
 import { projectFiles, STEPS, VENDORED } from './init/project.ts';
 
 const PACKAGE = fileURLToPath(new URL('../..', import.meta.url));
@@ -22,11 +23,13 @@ function checkFree(folder: string, names: string[]): void {
 export const init: Command = {
   usage: 'DIR',
   summary: 'Writes a project that deploys the server to Cloudflare',
-  details: 'It needs no Rust, and holds its own copy of this package. No file is ever overwritten.',
+  details:
+    'The Worker is named after DIR. It needs no Rust, and holds its own copy of this package. No file is ever overwritten.',
   async run(args) {
     const [folder] = parseOptions(args, {}, 1).positionals;
     if (!folder?.trim()) throw new UsageError('DIR is missing');
-    const files = projectFiles();
+    const worker = workerName(folder);
+    const files = projectFiles(worker);
     checkFree(folder, [...Object.keys(files).filter((name) => !name.startsWith(VENDORED)), VENDORED]);
 
     for (const name of ['LICENSE', 'pkg/dist']) {
@@ -35,6 +38,8 @@ export const init: Command = {
     for (const [name, text] of Object.entries(files)) {
       writeFileSync(join(folder, name), text, { flag: 'wx', mode: name === '.dev.vars' ? 0o600 : 0o666 });
     }
-    console.log(`The project is written. Go to its folder:\n\n    cd ${shellPath(folder)}\n\n${STEPS}`);
+    console.log(
+      `The project is written, for a Worker named ${worker}. Go to its folder:\n\n    cd ${shellPath(folder)}\n\n${STEPS}`,
+    );
   },
 };

@@ -34,6 +34,13 @@ function overview(): string {
   return ['Usage: mintid COMMAND [OPTIONS]', '', ...rows, '', 'mintid COMMAND --help says more.'].join('\n');
 }
 
+/** Node puts U+FFFD in the place of any bytes that are not UTF-8, so two different keys or refs would become one. */
+function checkEncoding(args: string[]): void {
+  const place = args.findIndex((arg) => arg.includes('\ufffd')) + 1;
+  if (place > 0)
+    throw new InputError(`argument ${place} is not UTF-8; convert it, as with iconv, or use a UTF-8 locale`);
+}
+
 async function main([name = '', ...args]: string[]): Promise<number | undefined> {
   if (name === '--version') return void console.log(manifest.version);
   if (['--help', '-h', 'help'].includes(name)) return void console.log(overview());
@@ -47,6 +54,7 @@ async function main([name = '', ...args]: string[]): Promise<number | undefined>
     return void console.log([usage, command.summary, command.details].filter(Boolean).join('\n\n'));
   }
   try {
+    checkEncoding(args);
     return await command.run(args);
   } catch (error) {
     console.error(`mintid: ${explain(error)}`);

@@ -62,13 +62,15 @@ export function describePlan(name: string, plan: Plan): string {
 export const section = (heading: string, lines: string[]) =>
   [`${heading}:`, ...lines.map((line) => `  ${line}`)].join('\n');
 
+export const isAsked = ({ yes }: Consent) => !yes && process.stdin.isTTY && process.stdout.isTTY;
+
 /** Whether to take the step. A script is never asked, and so is never shown a plan that it did not ask for. */
 export async function consents(consent: Consent, plan: () => Promise<string>): Promise<boolean> {
   if (consent['dry-run']) {
     await print(`${await plan()}\nThis was a dry run: nothing was changed.`);
     return false;
   }
-  if (consent.yes || !process.stdin.isTTY || !process.stdout.isTTY) return true;
+  if (!isAsked(consent)) return true;
   await print(await plan());
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   // Ctrl-C and Ctrl-D are a no.

@@ -2,6 +2,7 @@ import type { ParseArgsOptionsConfig } from 'node:util';
 import { bounds, convert, type Encoding, inspect, type Layout, type Reading } from 'mintid';
 import { type Command, parseOptions, UsageError, withArguments } from './command.ts';
 import { forEachId } from './ids.ts';
+import { parseJson } from './json.ts';
 import { print } from './print.ts';
 import { parseTime } from './time.ts';
 
@@ -20,13 +21,7 @@ function parseIds<const Options extends ParseArgsOptionsConfig>(args: string[], 
   );
 }
 
-function parseLayout(text: string): Layout {
-  try {
-    return text.trimStart().startsWith('{') ? JSON.parse(text) : text;
-  } catch {
-    throw new UsageError('--layout starts with { but is not JSON');
-  }
-}
+const parseLayout = (text: string) => (text.trimStart().startsWith('{') ? parseJson('--layout', text) : text) as Layout;
 
 function explain({ format, canonical, version, layout, from, time, fields, warnings }: Reading): string {
   const name = [format, version && `v${version}`, layout, from && `from ${from}`].filter(Boolean).join(' ');

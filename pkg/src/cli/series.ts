@@ -24,7 +24,7 @@ async function fetchCsv(url: string, init: RequestInit): Promise<Response> {
 
 export const seriesCommands: Record<string, Command> = {
   issue: {
-    usage: 'NAME [--key KEY] [--ref REF] [--date YYYY-MM-DD]',
+    usage: 'NAME [--key=KEY] [--ref=REF] [--date YYYY-MM-DD]',
     summary: "Prints a series' next number",
     details: `Each key counts by itself. The same key and ref always get the same number, so with --ref it is safe to run again.
 ${REMOTE_HELP}`,
@@ -37,7 +37,7 @@ ${REMOTE_HELP}`,
     },
   },
   register: {
-    usage: 'NAME [--key KEY] [--period PERIOD] [--ref REF]',
+    usage: 'NAME [--key=KEY] [--period PERIOD] [--ref=REF]',
     summary: "Prints the register of one of a series' keys, as CSV",
     details: REMOTE_HELP,
     async run(args) {

@@ -1,4 +1,3 @@
-import { accessSync, constants, mkdirSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -7,6 +6,7 @@ import type { Definition } from '../admin/sources.ts';
 import { type Command, parseInteger, parseOptions, UsageError } from './command.ts';
 import { checkpoint } from './serve/checkpoint.ts';
 import { DEMO_SOURCES, isLoopback } from './serve/demo.ts';
+import { createFolder, makePrivate } from './serve/folder.ts';
 import { lockFolder } from './serve/lock.ts';
 import { loadSecrets, SECRETS_FILE } from './serve/secrets.ts';
 import { findCopy, keepStamping, stamp } from './serve/stamp.ts';
@@ -44,18 +44,6 @@ function copyNotice(data: string, at: number): string {
   If you only moved the folder while it was stopped, run: mintid restore --moved`;
 }
 
-function prepareFolder(data: string): void {
-  try {
-    mkdirSync(data, { recursive: true, mode: 0o700 });
-    accessSync(data, constants.R_OK | constants.W_OK);
-  } catch (cause) {
-    throw new Error(
-      `the data folder cannot be written (${(cause as Error).message}); mend that, or pass another --data`,
-      { cause },
-    );
-  }
-}
-
 export const serve: Command = {
   usage: '[--port 8787] [--host 127.0.0.1] [--data .mintid] [--demo]',
   summary: 'Runs the server on workerd',
@@ -63,13 +51,13 @@ export const serve: Command = {
     'State is kept in the --data folder, which one server uses at a time. --port 0 takes any free port.',
     'On a copy of that folder, the server starts paused and waits for mintid restore.',
     `MINTID_ADMIN_TOKEN and MINTID_TOKEN_KEY come from the environment, else from ${SECRETS_FILE} there, made on first need.`,
-    '--demo, on loopback only, defines demo sources and gives the web page a token for those.',
+    '--demo, on loopback only, defines demo sources and gives the web page a token for those. Its folder is .mintid-demo.',
   ].join('\n'),
   async run(args) {
     const { values } = parseOptions(args, {
       port: { type: 'string', default: '8787' },
       host: { type: 'string', default: '127.0.0.1' },
-      data: { type: 'string', default: '.mintid' },
+      data: { type: 'string' },
       demo: { type: 'boolean', default: false },
     });
     const port = parseInteger('--port', values.port, 0, 65_535);
@@ -77,9 +65,10 @@ export const serve: Command = {
     if (values.demo && !isLoopback(host))
       throw new UsageError('--demo hands out tokens, so it needs a loopback --host');
 
-    const data = resolve(values.data);
-    prepareFolder(data);
+    const data = resolve(values.data ?? (values.demo ? '.mintid-demo' : '.mintid'));
+    createFolder(data);
     const lock = await lockFolder(data);
+    makePrivate(data);
     const secrets = loadSecrets(data);
     const copy = findCopy(data);
     // An operator who starts a copy with MINTID_PAUSED knows what it is, and may raise its marks by hand.

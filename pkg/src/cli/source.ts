@@ -2,19 +2,23 @@ import type { Admin } from '../admin/client.ts';
 import { toJson } from '../admin/routes.ts';
 import type { Counter, Defined, Definition, Patch, Step } from '../admin/sources.ts';
 import { type Command, parseInteger, parseOptions, required, UsageError } from './command.ts';
+import { checkSize, MAX_DEFINITION_KIB } from './definition.ts';
 import { parseJson, readJson } from './json.ts';
 import { CONSENT, CONSENT_HELP, consents, describePlan } from './plans.ts';
 import { print } from './print.ts';
 import { REMOTE_HELP, remoteAdmin } from './remote.ts';
 import { parseTime } from './time.ts';
 
-/** Four times what the server takes, since spaces are dropped on the way. */
-const MAX_DEFINITION_KIB = 64;
+/** Room for spaces, which are dropped on the way to the server. */
+const MAX_INPUT_KIB = 4 * MAX_DEFINITION_KIB;
 
 async function readDefinition(json: string | undefined): Promise<unknown> {
-  if (json !== undefined && json !== '-') return parseJson('the definition', json);
-  if (json === undefined && process.stdin.isTTY) throw new UsageError('the definition is missing');
-  return readJson('the definition', process.stdin, MAX_DEFINITION_KIB);
+  const what = 'the definition';
+  if (json === undefined && process.stdin.isTTY) throw new UsageError(`${what} is missing`);
+  const definition =
+    json === undefined || json === '-' ? await readJson(what, process.stdin, MAX_INPUT_KIB) : parseJson(what, json);
+  checkSize(what, definition);
+  return definition;
 }
 
 interface Action {

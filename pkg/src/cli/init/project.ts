@@ -33,8 +33,10 @@ ${STEPS}
 \`npm install ./vendor/mintid-VERSION.tgz\`, and deploy.
 `;
 
-const WRANGLER = `# What has been leased is stored under this name. Under another name or environment, the server starts empty.
-name = "mintid"
+const wranglerConfig = (
+  name: string,
+) => `# What has been leased is stored under this name. Under another name or environment, the server starts empty.
+name = "${name}"
 main = "worker.js"
 compatibility_date = "${COMPATIBILITY_DATE}"
 
@@ -48,7 +50,7 @@ observability = { enabled = true, redact_query_string = true }
 
 const json = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
 
-export function projectFiles(): Record<string, string> {
+export function projectFiles(workerName: string): Record<string, string> {
   // A package manager would build a folder that has these.
   const { scripts: _, devDependencies, ...built } = manifest;
   const secrets = Object.entries(newSecrets()).map(([name, secret]) => `${name}=${secret}\n`);
@@ -60,7 +62,7 @@ export function projectFiles(): Record<string, string> {
       dependencies: { mintid: `file:${VENDORED}` },
       devDependencies: { wrangler: devDependencies.wrangler },
     }),
-    'wrangler.toml': WRANGLER,
+    'wrangler.toml': wranglerConfig(workerName),
     'worker.js': "export { Coordinator, default } from 'mintid/worker';\n",
     '.dev.vars': `# Secrets for wrangler dev. They are never deployed.\n${secrets.join('')}`,
     '.gitignore': 'node_modules/\n.wrangler/\n.dev.vars\n',

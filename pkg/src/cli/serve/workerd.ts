@@ -10,7 +10,7 @@ import { outputsShareAPipe, relayErrors } from './output.ts';
 
 export const COMPATIBILITY_DATE = '2026-01-01';
 /** Names the objects' folder. With another key, a server would start empty. */
-const UNIQUE_KEY = 'mintid';
+export const UNIQUE_KEY = 'mintid';
 /** How long requests in flight get, since workerd would wait for idle connections too. */
 const DRAIN_MS = 1_000;
 

@@ -1,6 +1,8 @@
 use std::borrow::Cow;
+use std::pin::pin;
 
 use futures_util::TryStreamExt;
+use futures_util::future::{Either, select};
 use mintid::{Code, Error, Result};
 use serde_json::Value;
 use wasm_bindgen::JsCast;
@@ -9,10 +11,13 @@ use worker::wasm_bindgen_futures::JsFuture;
 use worker::web_sys::{Headers, Request};
 use worker::{Context, Env};
 
-use crate::platform::Bindings;
+use crate::platform::{Bindings, sleep};
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
 const MAX_LARGE_BODY_BYTES: usize = 4_096 * 1024;
+/// A body that stalls holds a connection, and with it one of the server's open files.
+const BODY_SECONDS: u64 = 10;
+const LARGE_BODY_SECONDS: u64 = 60;
 const MAX_COUNT: u32 = mintid::client::Tickets::MAX_COUNT;
 
 /// One request, and what came with it.
@@ -94,15 +99,25 @@ impl Call {
 
     /// The body, of which no more than the limit is ever read.
     pub async fn body(&self) -> Result<Vec<u8>> {
-        self.body_within(MAX_BODY_BYTES).await
+        self.body_within(MAX_BODY_BYTES, BODY_SECONDS).await
     }
 
     /// The body of a request that carries part of a backup.
     pub async fn large_body(&self) -> Result<Vec<u8>> {
-        self.body_within(MAX_LARGE_BODY_BYTES).await
+        self.body_within(MAX_LARGE_BODY_BYTES, LARGE_BODY_SECONDS).await
     }
 
-    async fn body_within(&self, max_bytes: usize) -> Result<Vec<u8>> {
+    async fn body_within(&self, max_bytes: usize, seconds: u64) -> Result<Vec<u8>> {
+        match select(pin!(self.read_body(max_bytes)), pin!(sleep(seconds * 1_000))).await {
+            Either::Left((body, _)) => body,
+            // The network is the likely cause, so clients should try again.
+            Either::Right(_) => {
+                Err(Error::new(Code::Unavailable, format!("the body did not arrive within {seconds} s; send it again")))
+            }
+        }
+    }
+
+    async fn read_body(&self, max_bytes: usize) -> Result<Vec<u8>> {
         let cut_off = || Error::invalid("the body was cut off");
         // Reading at once is much cheaper than streaming, and safe when HTTP itself bounds the length.
         if self
