@@ -8,15 +8,9 @@ import { buildWasm, GENERATED, MODULES } from './build-wasm.ts';
 import { buildWorker } from './build-worker.ts';
 import { writeExports } from './entries.ts';
 import { run, runBehind, unlessFresh } from './shell.ts';
+import { needsRelease, plainFiles, quickFiles, releaseFiles } from './suites.ts';
 
 const FUZZ = ['--manifest-path', 'tests/fuzz/Cargo.toml'];
-const NEEDS_PLAIN = /\b(packaging|engines)\b/;
-const ON_BOTH_BUILDS = [
-  'tests/formats/{callers,formats,id-type,inspect,pasted,uuid}.test.js',
-  'tests/client/{client,offline,snowflake}.test.js',
-];
-/** Three files at a time, since most of them wait for servers and timers. More would starve those that watch the clock. */
-const NODE_TEST = ['--test', '--test-concurrency=3'];
 const SIMULATOR = ['-q', '--locked', '--package', 'mintid-simulator', '--profile', 'simulate'];
 
 /** All but `mintid/js`, which takes as long again and which the server does not need. */
@@ -38,9 +32,8 @@ async function buildAll(): Promise<void> {
   await buildPlain();
 }
 
-/** Runs tests with `mintid/js` in the place of `mintid`, in the processes that they start too. */
-function testPlain(files: string[]): void {
-  run('node', [...NODE_TEST, ...files], { NODE_OPTIONS: '--conditions=react-native' });
+function runTests(files: string[], env?: NodeJS.ProcessEnv): void {
+  run('node', ['scripts/run-tests.ts', ...files], env);
 }
 
 function lintRust(): void {
@@ -59,13 +52,12 @@ function lintJavaScript(): void {
   run('tsc', ['-p', '.']);
 }
 
-async function testAll(): Promise<void> {
+async function testQuickly(): Promise<void> {
   // The build leaves a core idle much of the time, and so do the tests that wait for servers.
   const rustChecks = runBehind('node', [import.meta.filename, 'check-rust']);
-  await buildAll();
+  await build();
   lintJavaScript();
-  run('node', [...NODE_TEST, 'tests/**/*.test.js']);
-  testPlain(ON_BOTH_BUILDS);
+  runTests(quickFiles());
   await rustChecks();
 }
 
@@ -91,9 +83,15 @@ const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
     run('cargo', ['test', ...SIMULATOR]);
   },
   async test(files) {
-    if (files.length === 0) return testAll();
-    await (files.some((file) => NEEDS_PLAIN.test(file)) ? buildAll() : build());
-    run('node', [...NODE_TEST, ...files]);
+    if (files.length === 0) return testQuickly();
+    await (files.some(needsRelease) ? buildAll() : build());
+    run('node', ['--test', ...files]);
+  },
+  async 'test:release'() {
+    await buildAll();
+    runTests(releaseFiles());
+    // The condition reaches the processes that the tests start too.
+    runTests(plainFiles(), { NODE_OPTIONS: '--conditions=react-native' });
   },
   async bench(suites) {
     await buildAll();

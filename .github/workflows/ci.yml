@@ -25,7 +25,7 @@ jobs:
           node-version: 24
           cache: npm
           cache-dependency-path: "**/package-lock.json"
-      # With it, the tests fetch Node 20, Deno and Bun.
+      # With it, the release tests fetch Node 20, Deno and Bun.
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
@@ -36,3 +36,4 @@ jobs:
           key: tools-${{ runner.os }}-${{ hashFiles('scripts/toolchain.mjs', 'Cargo.lock') }}
           restore-keys: tools-${{ runner.os }}-
       - run: .ci/run
+      - run: npm run test:release

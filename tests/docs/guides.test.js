@@ -1,4 +1,4 @@
-// Each guide's steps print what the guide shows. The Worker guide runs in tests/packaging/embed.test.js.
+// Each guide's steps print what the guide shows. The Worker guide runs in tests/operations/embed.test.js.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';

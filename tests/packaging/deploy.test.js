@@ -1,6 +1,6 @@
 // The server under wrangler: as `mintid init` writes it for someone who has only the tarball, and from the checkout.
 import assert from 'node:assert/strict';
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { parseEnv } from 'node:util';
@@ -91,7 +91,15 @@ test('init needs one folder, which may hold other files', async () => {
 });
 
 test("the checkout's wrangler.toml serves, and deploys", async (t) => {
-  const checkout = new Project(ROOT);
+  // Without its build step, which would rewrite the files that other tests are reading.
+  const [config, buildStep] = [
+    new Project(ROOT).read('wrangler.toml'),
+    /^\[build\]\ncommand = "npm run build"\n(.+\n)*/m,
+  ];
+  assert.match(config, buildStep);
+  const checkout = new Project();
+  checkout.write('wrangler.toml', config.replace(buildStep, ''));
+  cpSync(join(ROOT, 'pkg/dist'), checkout.path('pkg/dist'), { recursive: true });
   assertDeployable(await checkout.run(rootTool('wrangler'), ['deploy', '--dry-run']));
   await assertServes((await wranglerDev(t, checkout, SECRETS)).url, ADMIN_TOKEN);
 });

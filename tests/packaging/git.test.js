@@ -23,7 +23,8 @@ const gitSetting = (key, value) => ({ GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: k
  */
 function reusingTarget() {
   const hooks = scratchFolder();
-  const steps = ['git ls-files -z | xargs -0 touch -t 200001010000', `cp -R "${ROOT}pkg/generated" pkg`];
+  const copies = ['pkg/generated', 'src/worker/build'].map((folder) => `cp -R "${ROOT}${folder}" ${folder}`);
+  const steps = ['git ls-files -z | xargs -0 touch -t 200001010000', ...copies];
   writeFileSync(join(hooks, 'post-checkout'), `#!/bin/sh\n${steps.join('\n')}\n`, { mode: 0o700 });
   const target = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target');
   return { CARGO_TARGET_DIR: target, ...gitSetting('core.hooksPath', hooks) };

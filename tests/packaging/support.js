@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
@@ -129,8 +129,8 @@ export function tarball() {
   return packing;
 }
 
-/** A project of the files in these folders, with the tarball installed. A bare name is one under `consumers`. */
-export async function consumer(...folders) {
+/** A project of the files in these folders. A bare name is one under `consumers`. */
+function projectOf(folders) {
   const project = new Project();
   project.write('package.json', { private: true, type: 'module' });
   for (const folder of folders) {
@@ -138,7 +138,21 @@ export async function consumer(...folders) {
       recursive: true,
     });
   }
+  return project;
+}
+
+/** Such a project, with the tarball installed. */
+export async function consumer(...folders) {
+  const project = projectOf(folders);
   await project.run('npm', ['install', '--offline', await tarball()]);
+  return project;
+}
+
+/** Such a project, with a link to the checkout in the tarball's place, for a test that is not about packaging. */
+export function linkedConsumer(...folders) {
+  const project = projectOf(folders);
+  mkdirSync(project.path('node_modules'));
+  symlinkSync(ROOT, project.path('node_modules/mintid'));
   return project;
 }
 

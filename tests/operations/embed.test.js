@@ -2,13 +2,13 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
+import { linkedConsumer, Project, ROOT } from '../packaging/support.js';
+import { SECRETS, wranglerDev } from '../packaging/wrangler.js';
 import { assertUnique, eventually, timeOf } from '../support/checks.js';
 import { codeBlocks, shellEnvironment } from '../support/docs.js';
 import { Api, scratchFolder } from '../support/server.js';
-import { consumer, Project, ROOT } from './support.js';
-import { SECRETS, wranglerDev } from './wrangler.js';
 
-const project = await consumer('embedded');
+const project = linkedConsumer('embedded');
 const app = await wranglerDev({ after }, project, SECRETS);
 const mounted = new Api(`${app.url}/my/ids`);
 
@@ -107,7 +107,7 @@ for (const format of ['uuidv4', 'uuidv7', 'v1', 'typeid', 'nanoid']) {
 
 test('the Worker in the guide', async (t) => {
   const [binding, worker] = codeBlocks('docs/guides/worker.md', 'Set it up');
-  const guide = await consumer();
+  const guide = linkedConsumer();
   guide.write(
     'wrangler.toml',
     `name = "guide"\nmain = "worker.js"\ncompatibility_date = "2026-01-01"\n${binding.code}`,
@@ -120,7 +120,7 @@ test('the Worker in the guide', async (t) => {
 });
 
 test('the ad impressions example, through a restart', async () => {
-  const [example, state] = [await consumer(join(ROOT, 'examples/ad-impressions')), scratchFolder()];
+  const [example, state] = [linkedConsumer(join(ROOT, 'examples/ad-impressions')), scratchFolder()];
   const lists = [];
   for (let start = 0; start < 2; start++) {
     const stops = [];

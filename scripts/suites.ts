@@ -1,0 +1,43 @@
+// Which test files each command runs, and in what order.
+import { globSync } from 'node:fs';
+import { normalize } from 'node:path';
+
+/** What only `npm run test:release` runs: other runtimes, bundlers, ORMs, browsers and package managers, and `mintid/js`. */
+const RELEASE = [
+  'tests/{packaging,recipes,plain}/*.test.js',
+  'tests/browser/engines.test.js',
+  'tests/client/rust-crate.test.js',
+];
+
+/** Both run this one. Only the release's tarball has `mintid/js` in it. */
+const INSTALL = 'tests/install/*.test.js';
+
+/** The slowest files, slowest first. One that started last would run on alone. */
+const SLOWEST = [
+  'tests/packaging/{git,browsers}.test.js',
+  'tests/browser/page.test.js',
+  'tests/browser/offline.test.js',
+  'tests/faults/faults.test.js',
+];
+
+const expand = (patterns: string[]) => patterns.flatMap((pattern) => globSync(pattern).sort());
+
+function slowestFirst(files: string[]): string[] {
+  return [...new Set([...expand(SLOWEST).filter((file) => files.includes(file)), ...files])];
+}
+
+export const needsRelease = (pattern: string) =>
+  expand([pattern]).some((file) => expand(RELEASE).includes(normalize(file)));
+
+/** Every file that is not named above, so a new one is never left out. */
+export const quickFiles = () =>
+  slowestFirst(globSync('tests/**/*.test.js', { exclude: [...RELEASE, '**/node_modules'] }).sort());
+
+export const releaseFiles = () => slowestFirst(expand([...RELEASE, INSTALL]));
+
+/** These run a second time, with `mintid/js` in the place of `mintid`. */
+export const plainFiles = () =>
+  expand([
+    'tests/client/{client,offline,snowflake}.test.js',
+    'tests/formats/{callers,formats,id-type,inspect,pasted,uuid}.test.js',
+  ]);
