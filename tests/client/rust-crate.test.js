@@ -34,7 +34,7 @@ async function snapshot() {
 
 const repository = await snapshot();
 
-test('a native program mints every format, and leased IDs', async (context) => {
+test('a native program mints every format, and leased IDs, and repeats none after a fork or a restart', async (context) => {
   const project = scratchFolder();
   cpSync(join(ROOT, 'tests/native'), project, { recursive: true });
   const manifest = join(project, 'Cargo.toml');
@@ -69,6 +69,21 @@ test('a native program mints every format, and leased IDs', async (context) => {
   }
   assert.ok(Math.abs(Date.now() - timeOf(BigInt(first('events')))) < 60_000);
   assert.deepEqual(['missing', 'other'].map(first), ['unknown_source', 'forbidden']);
+
+  const forked = await run(join(TARGET, 'debug/forked'), [], project, env);
+  const lines = forked.stdout.trim().split('\n');
+  assert.equal(new Set(lines).size, 22, forked.stdout);
+  assert.deepEqual(
+    lines.filter((line) => /^\w+ [a-z_]+$/.test(line)),
+    ['fixed conflict'],
+  );
+  const workers = lines
+    .filter((line) => line.startsWith('events'))
+    .map((line) => (BigInt(line.slice(7)) >> 12n) & 1023n);
+  assert.notEqual(...workers);
+
+  const runFixed = async () => (await run(join(TARGET, 'debug/fixed'), [], project)).stdout.split(' ').map(BigInt);
+  assertRising([...(await runFixed()), ...(await runFixed())]);
 
   await server.define('invoices', { kind: 'series', format: '{key}-{n:3}' });
   env.MINTID_TOKEN = await server.token('native', ['invoices']);

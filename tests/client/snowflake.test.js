@@ -108,6 +108,74 @@ test('take gives from 0 to 1,000,000', async () => {
   }
 });
 
+function inNewProcess(body) {
+  const source = `import { createSnowflake } from 'mintid'; ${body}`;
+  return execFileSync(process.execPath, ['--input-type=module', '-e', source], { encoding: 'utf8', timeout: 60_000 });
+}
+
+for (const [layout, count] of Object.entries({ standard: 1_000_000, js53: 5_000, baidu29: 5 })) {
+  test(`a script that runs again at once repeats no ID of the layout ${layout}, and none is ahead of the clock`, () => {
+    const ways = [
+      `await ids.take(${count})`,
+      `Array.from({ length: ${count} }, () => ids.nextSync())`,
+      `await Promise.all(Array.from({ length: ${Math.min(count, 20_000)} }, () => ids.next()))`,
+    ];
+    const ends = ways.flatMap((mint) => {
+      const printed = inNewProcess(`const ids = createSnowflake({ worker: 1, layout: '${layout}' });
+        const minted = ${mint};
+        console.log([minted[0], minted.at(-1), Date.now()].join())`);
+      const [first, last, now] = printed.split(',').map(BigInt);
+      assert.ok(inspect(last, { layout })[0].time <= now);
+      return [first, last];
+    });
+    assertRising(ends);
+  });
+}
+
+test('under fake timers that stop every clock, no call waits for a timer', async (t) => {
+  t.mock.timers.enable({ apis: ['Date', 'setTimeout'], now: NOW });
+  performance.now = () => 5;
+  t.after(() => delete performance.now);
+  const ids = createSnowflake({ worker: 8 });
+  const first = await ids.next();
+  assert.equal(timeOf(first), NOW);
+  assertRising([first, ...(await ids.take(10_000)), ...Array.from({ length: 10_000 }, () => ids.nextSync())]);
+});
+
+test('a long take lets other work run, and close() ends only its own generator’s calls', async () => {
+  const [a, b] = [1, 2].map(() => createSnowflake({ worker: 9, layout: 'devices' }));
+  const [long, short] = [a.take(1_000_000), b.take(100)];
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  a.close();
+  await assert.rejects(long, { code: 'closed' });
+  assertRising(await short);
+});
+
+test('a time as the argument is refused, and a row is not', async () => {
+  const ids = createSnowflake({ worker: 10 });
+  const refusal = { code: 'invalid_argument', message: /uuidv7\(\{ at \}\)/ };
+  for (const time of [{ at: new Date(NOW) }, { timestamp: NOW }, new Date(NOW), { valueOf: () => NOW }]) {
+    assert.throws(() => ids.nextSync(time), refusal);
+    await assert.rejects(ids.next(time), refusal);
+    await assert.rejects(ids.take(2, time), refusal);
+  }
+  const rows = [null, {}, Object.create(null), { name: 'launch', at: new Date(NOW) }, Object.create({ at: NOW })];
+  assertRising(rows.map((row) => ids.nextSync(row)));
+});
+
+test('a worker ID that another release holds is refused, whichever came first', () => {
+  const claims = () => globalThis[Symbol.for('mintid.fixedHolders')];
+  createSnowflake({ worker: 11 });
+  const [key, claim] = [...claims()].at(-1);
+  const refusal = { code: 'conflict', message: /another release/ };
+  // The first releases keep a cursor there, and mint from whatever they find.
+  for (const method of ['unchecked', 'fill', 'skipPast']) assert.throws(() => claim[method](), refusal);
+  for (const other of [{ unchecked() {} }, { ...claim, release: '99.0.0' }]) {
+    claims().set(key, other);
+    assert.throws(() => createSnowflake({ worker: 11 }), refusal);
+  }
+});
+
 test('the time zone changes nothing', () => {
   const source = `Date.now = () => ${NOW}; console.log(require('mintid').createSnowflake({ worker: 7 }).nextSync())`;
   const idUnder = (TZ) => execFileSync(process.execPath, ['-e', source], { env: { TZ }, encoding: 'utf8' });
@@ -123,6 +191,8 @@ test('bad options are refused by cause, and the next call works', () => {
   for (const [options, message] of [
     [undefined, /worker/],
     [{}, /worker/],
+    [{ worker: 0, epoch: NOW }, /not epoch.*epochMs/],
+    [{ workerId: 0 }, /takes worker, .* not workerId/],
     [{ worker: 1024 }, /0 to 1023/],
     [{ worker: -1 }, /worker/],
     [{ worker: 0.5 }, /worker/],

@@ -33,7 +33,7 @@ async function outputOf(url) {
 
 async function assertPage(url) {
   const output = await outputOf(url);
-  assertMinted(output.minted);
+  assertMinted(output.minted, { isWorker: output.isEdge });
   assertLeased(output.leased);
   return output;
 }

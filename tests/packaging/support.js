@@ -174,8 +174,9 @@ const SHAPES = {
 };
 
 /** Checks what `consumers/common/mint.js` gives. */
-export function assertMinted(minted) {
+export function assertMinted(minted, { isWorker = false } = {}) {
   for (const [name, shape] of Object.entries(SHAPES)) assert.match(minted[name], shape, name);
+  if (isWorker) return assert.match(minted.snowflake, /same worker ID.*embed/);
   const snowflake = BigInt(minted.snowflake);
   assert.equal((snowflake >> 12n) & 1023n, 7n);
   assert.ok(Math.abs(timeOf(snowflake) - Date.now()) < PATIENCE_MS, 'a Snowflake carries the present time');

@@ -31,7 +31,7 @@ async function get(route, query) {
 const take = async (source, count) => (await get('take', { source, count })).map(BigInt);
 
 test('a Worker that builds a generator at its top level starts, and mints every format', async () => {
-  assertMinted(await get('mint'));
+  assertMinted(await get('mint'), { isWorker: true });
 });
 
 test('it passes wrangler deploy --dry-run', async () => {

@@ -27,10 +27,10 @@ export function createClient(transport: Transport): Client {
     if (!host) {
       checkName(source);
       const create = () => new (leaseModule().Minter)(requestScoped, keepWarm, ready, null, null, null, false);
-      host = new Host(create, transport, source);
+      host = new Host(create, { transport, source });
       if (requestScoped) hosts.set(key, host);
     }
-    const ids = new LeasedIds(host, timeoutMs);
+    const ids = new LeasedIds(host, timeoutMs, requestScoped);
     try {
       if (!host.minter.isOpen(Date.now())) await host.call('open', timeoutMs);
       return ids;

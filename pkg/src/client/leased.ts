@@ -1,20 +1,33 @@
-import { requestScoped } from 'runtime:host';
-import { checkCount } from '../arguments.ts';
+import { checkCount, invalid } from '../arguments.ts';
 import { MintError } from '../error.ts';
 import type { Host } from './host.ts';
 import type { Ids } from './ids.ts';
 
-export function closed(): MintError {
+function closed(): MintError {
   return new MintError('closed', 'the generator is closed');
 }
 
-/** The face of a minter. In a Worker, the generators of one source share theirs. */
+const TIME_OPTIONS = ['at', 'msecs', 'time', 'timestamp'];
+
+/** An ORM may pass its row to a default, so only a time, or an object of nothing else, is refused. */
+function refuseTime(argument: unknown): void {
+  if (typeof argument !== 'object' || argument === null) return;
+  const names = Object.keys(argument);
+  const isOption = names.length > 0 && names.every((name) => TIME_OPTIONS.includes(name));
+  if (!isOption && typeof argument.valueOf?.() !== 'number') return;
+  throw invalid('a Snowflake or a number cannot be minted for a given time; use uuidv7({ at }) or ulid({ at })');
+}
+
+/** The face of a minter. */
 export class LeasedIds implements Ids {
   readonly #host: Host;
   readonly #timeoutMs: number | undefined;
+  /** The generators of one fixed worker ID share a minter, and in a Worker so do those of one source. */
+  readonly #isShared: boolean;
   #isClosed = false;
 
-  constructor(host: Host, timeoutMs: number | undefined) {
+  constructor(host: Host, timeoutMs: number | undefined, isShared: boolean) {
+    this.#isShared = isShared;
     this.#host = host;
     this.#timeoutMs = timeoutMs;
   }
@@ -25,20 +38,29 @@ export class LeasedIds implements Ids {
     return this.#host.minter.unchecked(this.#host.timed ? Date.now() : 0);
   }
 
-  nextSync(): bigint {
+  nextSync(argument?: unknown): bigint {
+    if (argument !== undefined) refuseTime(argument);
     const id = this.#unchecked();
     return id >= 0n ? id : this.#nextChecked();
   }
 
   #nextChecked(): bigint {
+    const { minter } = this.#host;
     try {
-      return this.#host.minter.mintOrThrow(Date.now());
+      // A fixed worker ID waits here for its next tick.
+      for (;;) {
+        const wall = Date.now();
+        const id = minter.mint(wall);
+        if (id >= 0n) return id;
+        if (!minter.watchClock(wall, performance.now())) return minter.mintOrThrow(wall);
+      }
     } finally {
       this.#host.drive();
     }
   }
 
-  async next(): Promise<bigint> {
+  async next(argument?: unknown): Promise<bigint> {
+    if (argument !== undefined) refuseTime(argument);
     let id = this.#host.idle ? this.#unchecked() : -1n;
     if (id < 0n && this.#host.idle) {
       id = this.#host.minter.mint(Date.now());
@@ -47,14 +69,16 @@ export class LeasedIds implements Ids {
     return id >= 0n ? id : ((await this.take(1))[0] as bigint);
   }
 
-  async take(count: number): Promise<BigInt64Array> {
+  async take(count: number, argument?: unknown): Promise<BigInt64Array> {
+    if (argument !== undefined) refuseTime(argument);
     checkCount(count);
     if (this.#isClosed) throw closed();
-    return this.#host.call(count, this.#timeoutMs);
+    return this.#host.call(count, this.#timeoutMs, this);
   }
 
   close(): void {
     this.#isClosed = true;
-    if (!requestScoped) this.#host.close();
+    if (this.#isShared) this.#host.cancel(this, closed());
+    else this.#host.close();
   }
 }

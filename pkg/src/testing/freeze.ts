@@ -1,5 +1,4 @@
 import { checkOptions, checkTime, invalid, show } from '../arguments.ts';
-import { cursors } from '../client/cursors.ts';
 import { restart } from '../formats/reseed.ts';
 import { sources } from '../formats/sources.ts';
 import { seededBytes } from './seeded.ts';
@@ -28,6 +27,4 @@ export function freeze(options?: FreezeOptions): void {
 export function reset(): void {
   sources.substitute = undefined;
   restart();
-  // An earlier release's cursor cannot.
-  for (const cursor of cursors().values()) cursor.allowRewind?.();
 }

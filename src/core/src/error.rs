@@ -1,5 +1,6 @@
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -70,8 +71,8 @@ codes! {
     UnsupportedRuntime = "unsupported_runtime",
 }
 
-/// A stable code, and a message that names the cause.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A stable code, and a message that names the cause. Two are equal if they say the same, whatever led to them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Error {
     /// What went wrong.
@@ -80,12 +81,15 @@ pub struct Error {
     pub message: Cow<'static, str>,
     /// How long to wait, where waiting helps.
     pub retry_after_ms: Option<u64>,
+    /// The error that led to it, such as a transport's or a store's. It is also the [`source`](std::error::Error::source).
+    #[serde(skip)]
+    pub cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
     /// An error with this code and message, and no time to retry after.
     pub fn new(code: Code, message: impl Into<Cow<'static, str>>) -> Self {
-        Self { code, message: message.into(), retry_after_ms: None }
+        Self { code, message: message.into(), retry_after_ms: None, cause: None }
     }
 
     /// An [`InvalidArgument`](Code::InvalidArgument) error.
@@ -104,7 +108,21 @@ impl Error {
     pub fn retry_after(self, wait_ms: u64) -> Self {
         Self { retry_after_ms: Some(wait_ms), ..self }
     }
+
+    /// The same error, keeping the one that led to it.
+    #[must_use]
+    pub fn caused_by(self, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self { cause: Some(cause.into().into()), ..self }
+    }
 }
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code, &self.message, self.retry_after_ms) == (other.code, &other.message, other.retry_after_ms)
+    }
+}
+
+impl Eq for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -112,4 +130,8 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.cause.as_deref()?)
+    }
+}

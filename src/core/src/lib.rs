@@ -5,32 +5,33 @@
 pub mod client;
 mod error;
 mod ids;
+#[doc(hidden)]
+pub mod internal;
 #[cfg(feature = "system")]
 mod native;
 mod protocol;
 
-#[doc(hidden)]
-pub use client as holder;
 pub use error::{Code, Error, Result};
+pub use ids::bounds;
 pub use ids::convert::{Encoding, Notation, convert, transcode};
-pub use ids::date::iso_date;
-pub use ids::entropy::EntropyPool;
-pub use ids::id_type::IdType;
-pub use ids::inspect::{FieldValue, Reading, inspect, time_of, time_of_bare};
+pub use ids::inspect::{FieldValue, Reading, inspect, time_of};
 pub use ids::layout::{Field, Layout, LayoutSpec};
-pub use ids::{bounds, formats};
 #[cfg(feature = "system")]
 pub use native::{
-    FileStore, Ids, IssuedNumber, ReserveStore, Series, SourceTransport, Transport, backfill, ksuid, nanoid,
-    nanoid_with, reseed, typeid, ulid, uuidv4, uuidv7,
+    FileStore, Ids, IssuedNumber, ReserveStore, Series, SourceTransport, backfill, ksuid, nanoid, nanoid_with, reseed,
+    typeid, ulid, uuidv4, uuidv7,
 };
-pub use protocol::decimal::Decimal;
-pub use protocol::lease::{
-    HORIZON_MS, LEAD_MS, Lease, LeaseRequest, MAX_RESERVE_MS, MAX_RUN, MAX_STRIPES, MAX_TICKETS, Run, Segment, Window,
-};
-pub use protocol::name::check_name;
+pub use protocol::lease::{Lease, LeaseRequest, Run, Segment, Window};
 pub use protocol::series::NumberRequest;
 pub use uuid::Uuid;
+
+/// The IDs that need no coordinator, and generators of them that take the time and random bytes as arguments.
+pub mod formats {
+    pub use crate::ids::formats::{
+        Alphabet, Generator, Ksuid, KsuidGenerator, NanoIdGenerator, TypeId, TypeIdGenerator, Ulid, UlidGenerator,
+        UuidV4, UuidV7,
+    };
+}
 
 /// The largest leased ID. Every one fits a signed 64-bit column.
 pub const MAX_ID: u64 = i64::MAX as u64;

@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use fastrand::Rng;
-use mintid::formats::uuid_v1::{self, Origin, Stamper};
 use mintid::formats::{
     Alphabet, Generator, Ksuid, KsuidGenerator, NanoIdGenerator, TypeId, TypeIdGenerator, Ulid, UlidGenerator, UuidV4,
     UuidV7,
 };
+use mintid::internal::uuid_v1::{self, Origin, Stamper};
 use mintid::{Code, Layout, Notation, Uuid, bounds, convert, inspect};
 
 const NOW: u64 = 1_798_200_000_000;
@@ -175,7 +175,7 @@ fn no_text_makes_a_parser_panic_or_echo_a_control_character() {
             convert(&text, Notation::Base62).map(drop),
             mintid::transcode(&text, Some(mintid::Encoding::Base64Url), mintid::Encoding::GuidBytes).map(drop),
             mintid::time_of(&text, None, NOW).map(drop),
-            mintid::IdType::TypeId(None).parse(&text).map(drop),
+            mintid::internal::IdType::TypeId(None).parse(&text).map(drop),
             text.parse::<TypeId>().map(drop),
             text.parse::<Ulid>().map(drop),
             text.parse::<Ksuid>().map(drop),

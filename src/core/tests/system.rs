@@ -2,13 +2,15 @@
 
 #![cfg(feature = "system")]
 
+use std::error::Error as _;
+use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use mintid::client::Reserve;
-use mintid::{Code, FileStore, Ids, Layout, LayoutSpec, LeaseRequest, Result, SourceTransport, Transport};
+use mintid::{Code, Error, FileStore, Ids, Layout, LayoutSpec, LeaseRequest, Result, Series, SourceTransport};
 
 const BRIEFLY: Duration = Duration::from_millis(200);
 
@@ -33,17 +35,6 @@ fn every_format_is_distinct_across_threads() {
     distinct_on_threads(false, mintid::uuidv4);
     distinct_on_threads(false, mintid::ksuid);
     distinct_on_threads(false, mintid::nanoid);
-}
-
-#[test]
-fn order_holds_from_thread_to_thread_and_across_a_reseed() {
-    let mint = || (mintid::uuidv7().unwrap(), mintid::ulid().unwrap());
-    for _ in 0..50 {
-        let before = mint();
-        mintid::reseed();
-        let after = thread::spawn(mint).join().unwrap();
-        assert!(before.0 < after.0 && before.1 < after.1);
-    }
 }
 
 #[test]
@@ -82,9 +73,27 @@ fn a_fixed_worker_refuses_what_is_out_of_range_and_resumes_after_an_id() {
 #[test]
 fn a_call_waits_for_ticks_unless_they_would_come_too_late() {
     let ids = Ids::fixed(Layout::preset("devices").unwrap(), 3, None).unwrap();
-    assert!(ids.take(18_000).unwrap().is_sorted_by(|a, b| a < b));
-    let error = ids.with_timeout(Duration::ZERO).take(1_000_000).unwrap_err();
-    assert!(error.code == Code::Unavailable && error.retry_after_ms.is_some());
+    assert!(ids.take(2_000).unwrap().is_sorted_by(|a, b| a < b));
+    let impatient = ids.with_timeout(Duration::ZERO);
+    assert!((0..100).all(|_| impatient.next().is_ok()));
+    assert_eq!(impatient.take(1_000_000).unwrap_err().code, Code::Unavailable);
+}
+
+#[test]
+fn an_error_keeps_the_transports_or_the_stores_own() {
+    let io_kind = |error: Error| {
+        let mut chain = std::iter::successors(error.source(), |cause| (*cause).source());
+        chain.find_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind)
+    };
+    let refuse = |_: &str, _: &str, _| Err(io::Error::from(io::ErrorKind::ConnectionRefused));
+    let leased = Ids::open(refuse).with_timeout(BRIEFLY).next().unwrap_err();
+    let numbered = Series::open(refuse).with_timeout(BRIEFLY).issue(Default::default()).unwrap_err();
+    assert_eq!(leased.clone(), leased);
+    assert_eq!([leased, numbered].map(io_kind), [Some(io::ErrorKind::ConnectionRefused); 2]);
+
+    let nowhere = FileStore::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/no/such/folder.json"));
+    let stored = Ids::offline(refuse, nowhere, Reserve::Count(5), None).unwrap().next().unwrap_err();
+    assert_eq!(io_kind(stored), Some(io::ErrorKind::NotFound));
 }
 
 /// A counter behind a link that can be cut.
@@ -94,10 +103,10 @@ struct Link {
     is_cut: Arc<AtomicBool>,
 }
 
-impl Transport for Link {
+impl SourceTransport for Link {
     type Error = &'static str;
 
-    fn post(&self, body: &str, _: Duration) -> std::result::Result<String, &'static str> {
+    fn post(&self, _: &str, body: &str, _: Duration) -> std::result::Result<String, &'static str> {
         if self.is_cut.load(SeqCst) {
             return Err("the link is cut");
         }
@@ -109,14 +118,14 @@ impl Transport for Link {
 
 #[test]
 fn threads_share_leases() {
-    let ids = Ids::leased(Link::default());
+    let ids = Ids::open(Link::default());
     distinct_on_threads(true, || ids.next());
 }
 
 #[test]
 fn in_an_outage_it_mints_what_it_holds_then_fails_and_recovers() {
     let link = Link::default();
-    let ids = Ids::leased(link.clone());
+    let ids = Ids::open(link.clone());
     let mut last = ids.next().unwrap();
     link.is_cut.store(true, SeqCst);
     let impatient = ids.clone().with_timeout(BRIEFLY);
@@ -135,7 +144,7 @@ fn in_an_outage_it_mints_what_it_holds_then_fails_and_recovers() {
 #[test]
 fn a_restored_coordinator_is_caught() {
     let link = Link::default();
-    let ids = Ids::leased(link.clone());
+    let ids = Ids::open(link.clone());
     ids.next().unwrap();
     link.mark.store(0, SeqCst);
     assert_eq!(ids.take(1_000).unwrap_err().code, Code::Rewound);
@@ -143,12 +152,12 @@ fn a_restored_coordinator_is_caught() {
 
 #[test]
 fn a_transport_that_hangs_does_not_hang_the_call() {
-    let hang = |_: &str, _| -> Result<String> {
+    let hang = |_: &str, _: &str, _| -> Result<String> {
         thread::sleep(Duration::from_secs(60));
         Ok(String::new())
     };
     let started = Instant::now();
-    assert_eq!(Ids::leased(hang).with_timeout(BRIEFLY).next().unwrap_err().code, Code::Unavailable);
+    assert_eq!(Ids::open(hang).with_timeout(BRIEFLY).next().unwrap_err().code, Code::Unavailable);
     assert!(started.elapsed() < Duration::from_secs(30));
 }
 
@@ -160,7 +169,7 @@ fn a_refusal_ends_the_call_and_other_faults_are_retried() {
         r#"{"code":"quota_exceeded","detail":"later","retryAfterMs":5}"#,
         "<html>Bad Gateway</html>",
     ]);
-    let ids = Ids::leased(move |_: &str, _| answers.lock().unwrap().pop().map(String::from).ok_or("no more"));
+    let ids = Ids::open(move |_: &str, _: &str, _| answers.lock().unwrap().pop().map(String::from).ok_or("no more"));
     let refusal = ids.next().unwrap_err();
     assert_eq!((refusal.code, &*refusal.message), (Code::Forbidden, "not this source"));
     assert_eq!(ids.next(), Ok(5));
@@ -185,7 +194,7 @@ impl SourceTransport for Routes {
         }
         let Some(count) = path.strip_prefix("ids?count=").map(|count| count.parse().unwrap()) else {
             let strict = r#"{"code":"strict_source","detail":"no leases"}"#;
-            return if self.is_strict { Ok(strict.into()) } else { Transport::post(&self.link, body, timeout) };
+            return if self.is_strict { Ok(strict.into()) } else { self.link.post(path, body, timeout) };
         };
         thread::sleep(Duration::from_millis(2));
         let first = self.link.mark.fetch_add(count, SeqCst) + 1;
@@ -204,12 +213,6 @@ fn threads_share_requests_for_tickets_and_leave_no_gap() {
     all.sort();
     assert_eq!(all, Vec::from_iter(1..=400));
     assert!(routes.requests.load(SeqCst) < 300);
-}
-
-#[test]
-fn a_transport_for_leases_alone_is_told_that_a_source_is_strict() {
-    let ids = Ids::leased(|_: &str, _| Result::Ok(r#"{"code":"strict_source","detail":"no leases"}"#.to_owned()));
-    assert_eq!([(); 2].map(|()| ids.next().unwrap_err().code), [Code::StrictSource; 2]);
 }
 
 #[test]

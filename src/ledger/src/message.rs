@@ -11,7 +11,8 @@ use super::series;
 use super::snowflake::{HeldWorker, WorkerUse};
 use super::state::{Record, State, Switch, Tally};
 use crate::definition::Definition;
-use mintid::{Decimal, Lease};
+use mintid::Lease;
+use mintid::internal::Decimal;
 
 /// A message to one stripe. Each may be lost, late or repeated without harm.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

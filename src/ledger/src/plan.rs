@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::recovery::snapshot::{Count, Snapshot};
 use crate::definition::Change;
 use crate::definition::{Kind, Sequence};
-use mintid::Decimal;
+use mintid::internal::Decimal;
 
 /// How far a source has got.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::definition::Pool;
 use mintid::LeaseRequest;
-use mintid::MAX_TICKETS;
+use mintid::internal::MAX_TICKETS;
 
 /// On whose behalf a lease is asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

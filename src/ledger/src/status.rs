@@ -3,7 +3,8 @@ use serde::Serialize;
 use super::snowflake::WorkerUse;
 use super::state::{Record, Tally};
 use crate::definition::{Sequence, Snowflake};
-use mintid::{Decimal, Layout, iso_date};
+use mintid::Layout;
+use mintid::internal::{Decimal, iso_date};
 
 /// The most that Cloudflare stores in one Durable Object.
 const STRIPE_BYTES: f64 = 10e9;

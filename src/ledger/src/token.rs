@@ -10,7 +10,8 @@ use sha2::{Digest, Sha256};
 
 use crate::json;
 use crate::series::text::{normalize, quote};
-use mintid::{Code, Error, Result, check_name};
+use mintid::internal::check_name;
+use mintid::{Code, Error, Result};
 
 /// RFC 7518 asks for a key as long as the hash.
 pub const MIN_KEY_BYTES: usize = 32;

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use mintid::{Code, Error, Result, iso_date};
+use mintid::internal::iso_date;
+use mintid::{Code, Error, Result};
 
 use crate::link;
 use crate::messages::CatalogCommand;

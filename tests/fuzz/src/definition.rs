@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use mintid::Decimal;
-use mintid::client::{Appetite, Holder};
+use mintid::client::{Holder, Sizing};
+use mintid::internal::Decimal;
 use mintid_ledger::json;
 use mintid_ledger::{Caller, Command, Definition, GrantRequest, Ledger, MemoryStore, Reply};
 
@@ -32,7 +32,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         let asked = GrantRequest::new(request, Caller::Subject("someone".into()));
         if let Ok(Reply::Lease(lease, _)) = ledger.handle(0, Command::Grant(asked), NOW) {
             let lease = serde_json::from_str(&serde_json::to_string(&lease).unwrap()).unwrap();
-            let mut holder = Holder::new(Appetite::Adaptive);
+            let mut holder = Holder::new(Sizing::Adaptive);
             let pending = holder.request(NOW, 1);
             holder.install(&pending, lease, NOW).unwrap();
         }

@@ -5,8 +5,9 @@
 use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
+use mintid::MAX_ID;
 use mintid::formats::{Alphabet, Ksuid, TypeId, Ulid};
-use mintid::{Decimal, MAX_ID};
+use mintid::internal::Decimal;
 
 fn round_trip<T: FromStr<Err: Debug> + Display + Debug + PartialEq>(text: &str) {
     if let Ok(id) = text.parse::<T>() {

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use mintid::client::{Appetite, Holder, Stall};
+use mintid::internal::{Holder, Sizing, Stall};
 use mintid::{Lease, MAX_ID};
 
 fn holds(lease: &Lease, id: u64) -> bool {
@@ -17,7 +17,7 @@ fn holds(lease: &Lease, id: u64) -> bool {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let mut holder = Holder::new(Appetite::Adaptive);
+    let mut holder = Holder::new(Sizing::Adaptive);
     let (mut leases, mut ids, mut local_ms) = (Vec::new(), BTreeSet::new(), 1_798_200_000_000);
     for line in text.lines() {
         let Ok(lease) = serde_json::from_str::<Lease>(line) else { return };

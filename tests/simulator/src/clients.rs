@@ -179,7 +179,7 @@ impl World {
         let wall_ms = self.clocks(index).wall_ms;
         let client = &mut self.clients[index];
         client.asked += 1;
-        let fast = client.minter.holder().mint_unchecked(wall_ms);
+        let fast = client.minter.mint_unchecked(wall_ms);
         if let Some(id) = fast.or_else(|| client.minter.try_mint(wall_ms).ok()) {
             let floor = client.account.marks.clone();
             self.issue(index, floor, [id].into_iter());
@@ -223,7 +223,7 @@ impl World {
                     self.issue(index, call.floor, minted.ids());
                 }
                 Action::Reject(key, rejection) => {
-                    let error = rejection.cause.unwrap_or(rejection.error);
+                    let error = rejection.cause.map_or(rejection.error, |cause| *cause);
                     self.events.note(Event::CallRejected);
                     self.oracle.require(error.code != Code::Rewound, Rule::NoFalseAlarm, || {
                         format!("client {index}: {error}")

@@ -1,7 +1,8 @@
 //! The end of a run: the faults stop, and every client has to mint.
 
 use mintid::client::Goal;
-use mintid::{Code, Error, HORIZON_MS};
+use mintid::internal::HORIZON_MS;
+use mintid::{Code, Error};
 use mintid_ledger::{Kind, Progress};
 
 use crate::Event;

@@ -1,6 +1,7 @@
 //! Changes to a source while it serves, and the runbook for a restore.
 
-use mintid::{Code, Decimal, Lease, LeaseRequest, MAX_ID, Result};
+use mintid::internal::Decimal;
+use mintid::{Code, Lease, LeaseRequest, MAX_ID, Result};
 use mintid_ledger::{Caller, Command, GrantRequest, Kind, MemoryStore, Reply, SourceHandle, Store, Switch};
 
 use crate::network::{Done, Wire};

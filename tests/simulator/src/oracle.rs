@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
-use mintid::{HORIZON_MS, Lease, LeaseRequest, Segment, Window};
+use mintid::internal::HORIZON_MS;
+use mintid::{Lease, LeaseRequest, Segment, Window};
 use mintid_ledger::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

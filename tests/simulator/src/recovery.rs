@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::task::{Context, Poll, Waker};
 
-use mintid::{Code, Decimal, Error, Result};
+use mintid::internal::Decimal;
+use mintid::{Code, Error, Result};
 use mintid_ledger::{
     Command, Evidence, Kind, Ledger, Link, MemoryStore, Outcome, Reply, Restore, Restored, Snapshot, SourceHandle,
     Store, Switch,

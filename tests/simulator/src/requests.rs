@@ -1,6 +1,7 @@
 //! A client's requests on their way to the Worker and back, and what they may ask for.
 
-use mintid::client::{Appetite, Failure, Grant, Holder, Request};
+use mintid::client::{Failure, Grant, Request};
+use mintid::internal::{Holder, Sizing};
 use mintid::{Lease, LeaseRequest};
 use mintid_ledger::{Caller, GrantRequest, Kind};
 
@@ -121,7 +122,7 @@ impl World {
             // A cache holds the latest reply. An older one would rightly be taken for a restored coordinator's.
             None if is_new && is_awaited => client.last_reply = Some(lease.clone()),
             None if !is_new && self.bug == Some(Bug::InstallTwice) => {
-                *client.minter.holder() = Holder::new(Appetite::Adaptive)
+                *mintid::internal::holder_of(&mut client.minter) = Holder::new(Sizing::Adaptive)
             }
             None => {}
         }

@@ -1,7 +1,8 @@
 //! What a seed chooses before its first step.
 
 use fastrand::Rng;
-use mintid::{Decimal, LayoutSpec, MAX_ID};
+use mintid::internal::Decimal;
+use mintid::{LayoutSpec, MAX_ID};
 use mintid_ledger::{Kind, NumberQuota, Offline, Order, Sequence, Snowflake};
 
 pub const MINUTE_MS: u64 = 60_000;

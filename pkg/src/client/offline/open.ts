@@ -49,11 +49,13 @@ export async function openOffline(
     new (leaseModule().Minter)(requestScoped, keepWarm, ready, ms, count, slice, store !== undefined);
   const low = new LowWatch();
   const report = (): Stock => low.report(host.minter.stock(Date.now()));
-  const host = new Host(create, transport, source, {
+  const host = new Host(create, {
+    transport,
+    source,
     transact: store && ((change) => updateRecord(store, key, change)),
     report,
   });
-  const [ids, stopFollowing] = [new LeasedIds(host, timeoutMs), followNetwork(host)];
+  const [ids, stopFollowing] = [new LeasedIds(host, timeoutMs, requestScoped), followNetwork(host)];
   const closeIds = ids.close.bind(ids);
   const offlineIds: OfflineIds = Object.assign(ids, {
     stock: () => host.call('stock', timeoutMs).then(report),

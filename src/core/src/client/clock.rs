@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::LEAD_MS;
+use crate::protocol::lease::LEAD_MS;
 
 /// A holder's idea of the time. It decides how accurate timestamps are, and has no part in uniqueness.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use super::backoff::Backoff;
 use super::holder::{Holder, Pending, wrong_kind};
 use super::runs::Runs;
-use super::sizing::{Appetite, Reserve};
+use super::sizing::{Reserve, Sizing};
 use super::windows::Windows;
 use crate::{Code, Error, Lease, Result};
 
@@ -27,8 +27,8 @@ impl Stock {
 
 /// A device's stored reserve. Its tabs take small slices of it, as holders take leases from the coordinator.
 ///
-/// Each method is one transaction of the host's: read the record, call, write the record back. A slice may be used
-/// only once that write is durable.
+/// A host reads the record, passes it to [`Minter::update`](super::Minter::update), and writes it back, all in one
+/// transaction.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Device {
@@ -62,11 +62,13 @@ impl Device {
     }
 
     /// Whether a lease was ever stored.
+    #[doc(hidden)]
     pub fn has_leased(&self) -> bool {
         self.windows.is_some() || !self.runs.latest.is_empty()
     }
 
     /// Refuses a reserve that does not suit the kind of lease that is stored.
+    #[doc(hidden)]
     pub fn check_kind(&self, reserve: Reserve) -> Result<()> {
         let suits = !self.has_leased() || self.windows.is_some() == matches!(reserve, Reserve::Ms(_));
         if suits { Ok(()) } else { Err(wrong_kind()) }
@@ -74,21 +76,21 @@ impl Device {
 
     /// Towards the coordinator, a device is a holder with a reserve.
     fn as_holder<T>(&mut self, reserve: Reserve, act: impl FnOnce(&mut Holder) -> T) -> T {
-        let mut holder = Holder::new(Appetite::Reserve(reserve));
+        let mut holder = Holder::new(Sizing::Reserve(reserve));
         holder.windows = self.windows.take();
         holder.runs = self.runs.clone();
-        holder.backoff = self.backoff.clone();
         holder.reorder_level = reserve.reorder_level(self.allowed_ms.unwrap_or(u64::MAX));
         let outcome = act(&mut holder);
         // A holder that fails drops its runs, but those that the device has are still its own.
         if holder.failure.is_none() {
             self.runs = holder.runs;
         }
-        (self.windows, self.backoff) = (holder.windows, holder.backoff);
+        self.windows = holder.windows;
         outcome
     }
 
     /// Spends a slice for a tab's request, if there is enough for the call that waits on it.
+    #[doc(hidden)]
     pub fn slice(&mut self, pending: &Pending, local_ms: u64) -> Option<Lease> {
         let request = pending.request;
         match &mut self.windows {
@@ -99,21 +101,26 @@ impl Device {
     }
 
     /// What is left. Only the write that follows a change is needed, so this may be called on a copy.
+    #[doc(hidden)]
     pub fn stock(&mut self, reserve: Reserve, local_ms: u64) -> Stock {
         Stock::new(reserve, self.as_holder(reserve, |holder| holder.left(local_ms)))
     }
 
     /// How soon a top-up is due, if time alone will make it so. 0 means now.
+    #[doc(hidden)]
     pub fn top_up_in_ms(&mut self, reserve: Reserve, local_ms: u64) -> Option<u64> {
-        self.as_holder(reserve, |holder| holder.renewal_in_ms(local_ms))
+        let due_in_ms = self.as_holder(reserve, |holder| holder.renewal_in_ms(local_ms))?;
+        Some(due_in_ms.max(self.backoff.quiet_for_ms(local_ms)))
     }
 
     /// The request for a top-up, unless another tab's is in flight. `unmet` is a tab's request that found too little.
+    #[doc(hidden)]
     pub fn top_up(&mut self, reserve: Reserve, unmet: Option<&Pending>, local_ms: u64) -> Option<Pending> {
         if self.asking && self.backoff.quiet_for_ms(local_ms) > 0 {
             return None;
         }
         self.asking = true;
+        self.backoff.sent(local_ms);
         let wanted = unmet.map_or(0, |pending| pending.missing);
         let mut pending = self.as_holder(reserve, |holder| holder.request(local_ms, wanted));
         // After the storage was wiped, a tab's cursor may be past anything that the device knows of.
@@ -122,10 +129,13 @@ impl Device {
     }
 
     /// Takes in the reply to a top-up.
+    #[doc(hidden)]
     pub fn install(&mut self, reserve: Reserve, pending: &Pending, lease: Lease, local_ms: u64) -> Result<()> {
         let was_cut = matches!(&lease, Lease::Snowflake { window, .. }
             if Some(window.until_ms.saturating_sub(window.from_ms)) < pending.request.ms);
-        self.as_holder(reserve, |holder| holder.install(pending, lease, local_ms))?;
+        if self.as_holder(reserve, |holder| holder.install(pending, lease, local_ms))? {
+            self.backoff = Backoff::default();
+        }
         self.asking = false;
         self.allowed_ms = was_cut.then(|| self.stock(reserve, local_ms).left);
         Ok(())
@@ -137,6 +147,7 @@ impl Device {
     }
 
     /// Notes that a top-up failed.
+    #[doc(hidden)]
     pub fn failed(&mut self, error: &Error, local_ms: u64, jitter: u8) {
         self.asking = false;
         self.backoff.failed(error, local_ms, jitter);

@@ -1,11 +1,12 @@
 //! Minting inside leases, and sizing the next one.
 
-use super::backoff::Backoff;
+use super::pace::Pace;
 use super::runs::{Latest, Runs};
-use super::sizing::{Appetite, Reserve};
 use super::sizing::{Demand, FIRST_WINDOW_MS, READY_WINDOW_MS, SLICE_COUNT, SLICE_MS, next_window_ms};
+use super::sizing::{Reserve, Sizing};
 use super::windows::{Stall, Windows};
-use crate::{Code, Error, LEAD_MS, Layout, Lease, LeaseRequest, MAX_ID, MAX_RUN, Result, Run};
+use crate::protocol::lease::{LEAD_MS, MAX_RUN};
+use crate::{Code, Error, Layout, Lease, LeaseRequest, MAX_ID, Result, Run};
 
 /// A longer round trip is a pause, and says nothing of the network.
 const MAX_ROUND_TRIP_MS: u64 = 10_000;
@@ -15,38 +16,21 @@ const MAX_ROUND_TRIP_MS: u64 = 10_000;
 pub struct Pending {
     /// The body to send.
     pub request: LeaseRequest,
-    /// How long to wait for the reply before counting it lost.
-    pub patience_ms: u64,
-    pub(super) sent_ms: u64,
+    sent_ms: u64,
     /// How many numbers the waiting call lacks.
     pub(super) missing: u64,
-    pub(super) latest: Latest,
+    latest: Latest,
 }
 
 /// Mints strictly rising IDs inside its leases. It is the part of a [`Minter`](super::Minter) that knows nothing of calls.
-///
-/// ```
-/// use mintid::client::{Appetite, Holder, Stall};
-/// use mintid::{Lease, Run, Segment};
-///
-/// let mut holder = Holder::new(Appetite::Adaptive);
-/// assert_eq!(holder.mint(0, 1), Err(Stall::Dry));
-///
-/// let pending = holder.request(0, 1);
-/// // Send `pending.request` to the coordinator. Suppose that it answers:
-/// let lease = Lease::Sequence(Segment { run: Run { first: 1, count: 32, step: 1 }, stripe: 0, generation: 0 });
-/// holder.install(&pending, lease, 5)?;
-/// assert_eq!(holder.mint(5, 3).unwrap().collect::<Vec<_>>(), [1, 2, 3]);
-/// # Ok::<(), mintid::Error>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct Holder {
     /// Set by the first lease of a Snowflake source. Without it, leases go to `runs`.
     pub(super) windows: Option<Windows>,
     pub(super) runs: Runs,
-    /// `None` for a fixed worker ID, which has no coordinator to ask.
-    appetite: Option<Appetite>,
-    pub(super) backoff: Backoff,
+    /// Only a fixed worker ID has one. It has no coordinator to ask.
+    pub(super) pace: Option<Pace>,
+    sizing: Sizing,
     demand: Demand,
     round_trip_ms: u64,
     /// Renew when no more than this is left, in milliseconds or numbers.
@@ -62,12 +46,12 @@ pub struct Holder {
 
 impl Holder {
     /// A holder with no lease yet, for a source of either kind.
-    pub fn new(appetite: Appetite) -> Self {
+    pub fn new(sizing: Sizing) -> Self {
         Self {
             windows: None,
             runs: Runs::default(),
-            appetite: Some(appetite),
-            backoff: Backoff::default(),
+            pace: None,
+            sizing,
             demand: Demand::new(),
             round_trip_ms: 0,
             reorder_level: 0,
@@ -78,22 +62,39 @@ impl Holder {
         }
     }
 
-    /// A holder of one worker ID for ever, with no coordinator. No other holder may have that worker ID.
-    pub fn fixed(layout: Layout, worker: u32) -> Result<Self> {
+    /// A holder of one worker ID, from the tick after `local_ms` on. No other holder may have that worker ID.
+    pub fn fixed(layout: Layout, worker: u32, local_ms: u64) -> Result<Self> {
         layout.check_mints_at(layout.epoch_ms())?;
         layout.check_worker(worker)?;
-        Ok(Self { windows: Some(Windows::fixed(layout, worker)), appetite: None, ..Self::new(Appetite::Adaptive) })
+        let pace = Some(Pace::new(&layout, local_ms));
+        Ok(Self { windows: Some(Windows::fixed(layout, worker)), pace, ..Self::new(Sizing::Adaptive) })
     }
 
-    /// Makes every later Snowflake greater than `id`, such as the last one before a restart.
+    /// Makes every later ID of a fixed worker ID greater than `id`.
     pub fn skip_past(&mut self, id: u64) -> Result<()> {
-        match &mut self.windows {
-            Some(windows) if id <= MAX_ID && id >> (windows.layout().bits() - 1) <= 1 => {
+        self.check_alive()?;
+        match (&mut self.windows, &mut self.pace) {
+            (Some(windows), Some(pace)) if id <= MAX_ID && id >> (windows.layout().bits() - 1) <= 1 => {
                 windows.skip_past(id);
+                pace.resume_at(windows.layout().time_ms(id));
                 Ok(())
             }
             _ => Err(Error::invalid(format!("after is {id}; it must be an ID of this layout"))),
         }
+    }
+
+    /// Starts a fixed worker ID afresh if the clock has been set back, so that it forgets a fake clock's future.
+    pub fn rewind_to(&mut self, local_ms: u64) {
+        if let (Some(windows), Some(pace)) = (&mut self.windows, &mut self.pace)
+            && pace.is_ahead_of(local_ms)
+        {
+            *pace = Pace::new(windows.layout(), local_ms);
+            *windows = Windows::fixed(windows.layout().clone(), windows.latest().worker);
+        }
+    }
+
+    pub(super) fn check_alive(&self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)
     }
 
     /// Whether IDs depend on the clock. If not, [`Self::mint_unchecked`] ignores its argument.
@@ -122,28 +123,29 @@ impl Holder {
     ///
     /// A sequence gives nothing until it holds all that is wanted, so that a call that fails wastes no numbers.
     pub fn mint(&mut self, local_ms: u64, wanted: u64) -> std::result::Result<Run, Stall> {
-        if let Some(failure) = &self.failure {
-            return Err(Stall::Failed(failure.clone()));
-        }
+        self.mint_since(local_ms, local_ms, wanted)
+    }
+
+    /// The same, for a call that began at `since_ms`.
+    pub(super) fn mint_since(&mut self, local_ms: u64, since_ms: u64, wanted: u64) -> std::result::Result<Run, Stall> {
+        self.check_alive().map_err(Stall::Failed)?;
         let Some(windows) = &mut self.windows else {
             let spare = self.runs.left().checked_sub(wanted).ok_or(Stall::Dry)?;
             // Once renewal is due, look now and then in case it has failed.
             self.unchecked = spare.checked_sub(self.reorder_level.max(self.ready) + 1).unwrap_or(spare / 16);
             return self.runs.slice(wanted).map(|segment| segment.run).ok_or(Stall::Dry);
         };
-        let is_fixed = self.appetite.is_none();
-        if is_fixed && !windows.has_minted() {
-            windows.layout().check_mints_at(local_ms).map_err(Stall::Failed)?;
-        }
-        match windows.mint(local_ms, wanted) {
-            Err(Stall::Dry) if is_fixed => Err(Stall::Failed(windows.layout().expired())),
-            minted => minted,
+        match &mut self.pace {
+            Some(pace) => windows.mint_fixed(pace, local_ms, since_ms, wanted),
+            None => windows.mint(local_ms, wanted),
         }
     }
 
     /// Reports that a [`Stall::Wait`] has been waited out, which keeps IDs coming on a frozen clock.
     pub fn waited(&mut self, local_ms: u64, wait_ms: u64) {
-        if let Some(windows) = &mut self.windows {
+        if let Some(pace) = &mut self.pace {
+            pace.waited(local_ms, wait_ms);
+        } else if let Some(windows) = &mut self.windows {
             windows.waited(local_ms, wait_ms);
         }
     }
@@ -155,13 +157,8 @@ impl Holder {
 
     /// How soon to renew ahead of need, if time alone will make that due. 0 means now.
     pub fn renewal_in_ms(&mut self, local_ms: u64) -> Option<u64> {
-        self.due_in_ms(local_ms).map(|due_in_ms| due_in_ms.max(self.backoff.quiet_for_ms(local_ms)))
-    }
-
-    /// The same, whatever has been sent or has failed.
-    pub(super) fn due_in_ms(&mut self, local_ms: u64) -> Option<u64> {
         let surplus = self.left(local_ms).saturating_sub(self.reorder_level.max(self.ready_level()));
-        let fetches_ahead = self.appetite.is_some() && self.failure.is_none() && !self.is_on_demand();
+        let fetches_ahead = self.pace.is_none() && self.failure.is_none() && !self.is_on_demand();
         (fetches_ahead && (self.is_timed() || surplus == 0)).then_some(surplus)
     }
 
@@ -190,26 +187,26 @@ impl Holder {
     pub fn request(&mut self, local_ms: u64, wanted: u64) -> Pending {
         let left = self.left(local_ms);
         let latest_window = self.windows.as_ref().map(Windows::latest);
-        let (ms, count) = match (self.appetite.unwrap_or_default(), &mut self.windows) {
-            (Appetite::Slices, _) => (SLICE_MS, self.slice.saturating_sub(left)),
+        let (ms, count) = match (self.sizing, &mut self.windows) {
+            (Sizing::Slices, _) => (SLICE_MS, self.slice.saturating_sub(left)),
             // The least of the other kind, so that opening the wrong source spends next to nothing.
-            (Appetite::Reserve(Reserve::Ms(ms)), _) => (ms.saturating_sub(left), 0),
-            (Appetite::Reserve(Reserve::Count(count)), _) => (0, count.saturating_sub(left)),
-            (Appetite::Adaptive, None) => (FIRST_WINDOW_MS, self.demand.next_size(left, local_ms, self.round_trip_ms)),
-            (Appetite::Adaptive, Some(windows)) => {
+            (Sizing::Reserve(Reserve::Ms(ms)), _) => (ms.saturating_sub(left), 0),
+            (Sizing::Reserve(Reserve::Count(count)), _) => (0, count.saturating_sub(left)),
+            (Sizing::Adaptive, None) => (FIRST_WINDOW_MS, self.demand.next_size(left, local_ms, self.round_trip_ms)),
+            (Sizing::Adaptive, Some(windows)) => {
                 let latest = windows.latest();
                 let idle_ms = windows.observe(local_ms).saturating_sub(latest.until_ms);
                 (next_window_ms(latest.until_ms - latest.from_ms, idle_ms, self.round_trip_ms), 0)
             }
         };
         let missing = wanted.saturating_sub(left);
-        let is_adaptive = self.appetite == Some(Appetite::Adaptive);
+        let is_adaptive = self.sizing == Sizing::Adaptive;
         let ms = if is_adaptive && self.ready > 0 { ms.max(READY_WINDOW_MS) } else { ms };
         // Twice what is kept ready, so that one burst still leaves enough for the next.
         let refill = if self.is_timed() { 0 } else { (2 * self.ready).saturating_sub(left) };
         let mut count = count.max(missing).max(refill).clamp(1, MAX_RUN.into());
         // A restored coordinator must not be able to pass for a repeated reply, so never ask for the same again.
-        while self.appetite != Some(Appetite::Slices) && self.runs.latest.has_count(count) {
+        while self.sizing != Sizing::Slices && self.runs.latest.has_count(count) {
             count = if count < MAX_RUN.into() { count + 1 } else { count - 100 };
         }
         let request = LeaseRequest {
@@ -217,27 +214,27 @@ impl Holder {
             // From the end of what is held and on the same worker, so that a renewal takes no second worker ID.
             after: latest_window.map(|window| window.until_ms),
             worker: latest_window.map(|window| window.worker),
-            offline: matches!(self.appetite, Some(Appetite::Reserve(_))),
+            offline: matches!(self.sizing, Sizing::Reserve(_)),
             count: Some(count as u32),
         };
-        let patience_ms = self.backoff.sent(local_ms);
-        Pending { request, patience_ms, sent_ms: local_ms, missing, latest: self.runs.latest.clone() }
+        Pending { request, sent_ms: local_ms, missing, latest: self.runs.latest.clone() }
     }
 
-    /// Takes in the reply to `pending`. A late or repeated one changes nothing. Pass any error to [`Self::failed`].
-    pub fn install(&mut self, pending: &Pending, lease: Lease, local_ms: u64) -> Result<()> {
+    /// Takes in the reply to `pending`. Says whether it brought anything, which a late or repeated one does not.
+    /// That is an error if a call is still short.
+    pub fn install(&mut self, pending: &Pending, lease: Lease, local_ms: u64) -> Result<bool> {
         let is_new = self.install_if_new(pending, lease, local_ms)?;
-        if is_new || self.left(local_ms) >= pending.missing.max(1) { Ok(()) } else { Err(repeated_reply()) }
+        if is_new || self.left(local_ms) >= pending.missing.max(1) { Ok(is_new) } else { Err(repeated_reply()) }
     }
 
     /// Takes in the reply to `pending`, and says whether it brought anything.
     pub(super) fn install_if_new(&mut self, pending: &Pending, lease: Lease, local_ms: u64) -> Result<bool> {
         lease.check()?;
-        if let Some(failure) = &self.failure {
-            return Err(failure.clone());
-        }
+        self.check_alive()?;
         let round_trip_ms = local_ms.saturating_sub(pending.sent_ms);
-        let appetite = self.appetite.filter(|appetite| self.accepts(*appetite, &lease)).ok_or_else(wrong_kind)?;
+        if !self.accepts(&lease) {
+            return Err(wrong_kind());
+        }
         let (is_new, granted) = match lease {
             Lease::Snowflake { layout, window, now_ms } => {
                 let windows = self.windows.get_or_insert_with(|| Windows::new(layout.clone()));
@@ -246,7 +243,7 @@ impl Holder {
             }
             Lease::Sequence(segment) => {
                 // A slice says nothing of the coordinator: after a wipe, another tab may have stored an older lease.
-                let is_new = appetite == Appetite::Slices
+                let is_new = self.sizing == Sizing::Slices
                     || pending.latest.judge(&segment).inspect_err(|rewound| self.fail(rewound.clone()))?;
                 (is_new && self.runs.install(segment), segment.run.count)
             }
@@ -255,39 +252,39 @@ impl Holder {
         if !is_new {
             return Ok(false);
         }
-        self.backoff = Backoff::default();
         // Quick to rise and slow to fall, as renewing too early costs less than renewing too late.
         self.round_trip_ms = round_trip_ms.min(MAX_ROUND_TRIP_MS).max(self.round_trip_ms * 3 / 4);
         self.unchecked = 0;
-        self.reorder_level = match appetite {
-            Appetite::Reserve(reserve) => reserve.reorder_level(left),
+        self.reorder_level = match self.sizing {
+            Sizing::Reserve(reserve) => reserve.reorder_level(left),
             _ if self.is_timed() => granted / 2,
-            Appetite::Slices => self.slice / 3,
-            Appetite::Adaptive => self.demand.receive(granted, self.round_trip_ms),
+            Sizing::Slices => self.slice / 3,
+            Sizing::Adaptive => self.demand.receive(granted, self.round_trip_ms),
         };
         Ok(true)
     }
 
-    fn accepts(&self, appetite: Appetite, lease: &Lease) -> bool {
+    fn accepts(&self, lease: &Lease) -> bool {
         match lease {
             Lease::Snowflake { .. } => {
-                self.runs.latest.is_empty() && !matches!(appetite, Appetite::Reserve(Reserve::Count(_)))
+                self.runs.latest.is_empty() && !matches!(self.sizing, Sizing::Reserve(Reserve::Count(_)))
             }
-            Lease::Sequence(_) => !self.is_timed() && !matches!(appetite, Appetite::Reserve(Reserve::Ms(_))),
+            Lease::Sequence(_) => !self.is_timed() && !matches!(self.sizing, Sizing::Reserve(Reserve::Ms(_))),
         }
     }
 
-    /// Notes a failed request, and returns the pause before a retry if one may help. `jitter` is any random byte.
-    pub fn failed(&mut self, error: &Error, local_ms: u64, jitter: u8) -> Option<u64> {
-        if error.code == Code::Rewound {
-            self.fail(error.clone());
+    /// Gives up what is in hand, which becomes a gap. A fixed worker ID has nothing to give up.
+    pub(super) fn drop_leases(&mut self) {
+        if self.pace.is_none() {
+            self.windows.iter_mut().for_each(Windows::clear);
+            self.runs.clear();
+            (self.demand, self.unchecked) = (Demand::new(), 0);
         }
-        self.backoff.failed(error, local_ms, jitter)
     }
 
     /// Drops every lease, and answers every later call with `error`.
     pub fn fail(&mut self, error: Error) {
-        (self.windows, self.runs) = Default::default();
+        (self.windows, self.runs, self.pace) = Default::default();
         self.demand = Demand::new();
         self.failure.get_or_insert(error);
     }

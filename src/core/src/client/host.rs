@@ -87,7 +87,7 @@ pub struct Rejection {
     /// What to report.
     pub error: Error,
     /// The failure behind it, unless `error` is that failure itself.
-    pub cause: Option<Error>,
+    pub cause: Option<Box<Error>>,
 }
 
 impl From<Error> for Rejection {
@@ -99,7 +99,8 @@ impl From<Error> for Rejection {
 /// When to poll again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timer {
-    /// The delay.
+    /// The delay. 0 means to poll again without yielding: a fixed worker ID has yet to see its clock move, and where
+    /// the clock is a fake one, a timer may never fire.
     pub in_ms: u64,
     /// For [`Minter::woke`](super::Minter::woke).
     pub at_ms: u64,

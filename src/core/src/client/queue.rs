@@ -16,6 +16,8 @@ pub(super) struct Call {
     /// For [`Goal::Ids`], the number still lacking.
     pub goal: Goal,
     pub began_ms: u64,
+    /// The wall clock when it began.
+    pub wall_ms: u64,
     pub deadline_ms: u64,
     /// When it counts as dead, unless it polls again.
     pub silent_ms: u64,
@@ -33,6 +35,13 @@ impl Call {
         debug_assert!((1..=self.lacking()).contains(&run.count), "a call gets no more than it lacks");
         self.goal = Goal::Ids(self.lacking() - run.count);
         self.minted.runs.push(run);
+    }
+
+    /// Gives up the IDs that it has had so far.
+    pub fn start_over(&mut self) {
+        if let Goal::Ids(lacking) = &mut self.goal {
+            *lacking += self.minted.runs.drain(..).map(|run| run.count).sum::<u64>();
+        }
     }
 }
 

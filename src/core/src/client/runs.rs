@@ -67,6 +67,11 @@ impl Runs {
         self.queue.iter().map(|segment| segment.run.count).sum()
     }
 
+    /// Gives up every run.
+    pub fn clear(&mut self) {
+        self.queue.clear();
+    }
+
     /// Adds `segment` if it lies above all that came from its stripe, and says whether it does.
     pub fn install(&mut self, segment: Segment) -> bool {
         let rises = self.latest.raise(segment);

@@ -1,7 +1,7 @@
 //! How much a holder asks for, and when.
 
-use crate::protocol::lease::MAX_RESERVE_MS;
-use crate::{Error, HORIZON_MS, MAX_RUN, Result};
+use crate::protocol::lease::{HORIZON_MS, MAX_RESERVE_MS, MAX_RUN};
+use crate::{Error, Result};
 
 pub(super) const FIRST_WINDOW_MS: u64 = 1_000;
 /// With IDs kept ready, half of a window must outlast a long stretch of code that never yields.
@@ -61,7 +61,7 @@ impl Reserve {
 
 /// How a holder sizes its leases.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Appetite {
+pub enum Sizing {
     /// Leases start small and follow the load.
     #[default]
     Adaptive,

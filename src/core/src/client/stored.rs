@@ -110,6 +110,16 @@ impl Stored {
         }
     }
 
+    /// What they have taken or brought is a gap.
+    pub fn drop_transactions(&mut self) {
+        *self = Self {
+            readers: std::mem::take(&mut self.readers),
+            seen: self.seen,
+            is_online: self.is_online,
+            ..Self::new(self.reserve)
+        };
+    }
+
     pub fn hold_reply(&mut self, flight: Flight, outcome: std::result::Result<Grant, Failure>, jitter: u8) {
         let lease = |grant| if let Grant::Lease(lease) = grant { Ok(lease) } else { Err(wrong_reply().into()) };
         self.reply = flight.pending.map(|pending| Reply {

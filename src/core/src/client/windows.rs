@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
-use crate::{Code, Error, LEAD_MS, Layout, Lease, Result, Run, Window};
+use super::pace::Pace;
+use crate::protocol::lease::LEAD_MS;
+use crate::{Code, Error, Layout, Lease, Result, Run, Window};
 
 /// How long a window that is all but over when it arrives stays in use, so that even a few ticks serve their caller.
 const GRACE_MS: u64 = 250;
@@ -14,10 +16,10 @@ const SHORT_TICK_MS: u64 = 100;
 /// Why a holder cannot mint now.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stall {
-    /// It needs a lease: call [`Holder::request`](super::Holder::request).
+    /// It needs a lease: call `Holder::request`.
     Dry,
-    /// It leads the time by all that it may: wait this many milliseconds, then call
-    /// [`Holder::waited`](super::Holder::waited).
+    /// Its next tick is too far ahead: wait this many milliseconds, then call
+    /// `Holder::waited`.
     Wait(u64),
     /// It will never mint again.
     Failed(Error),
@@ -34,9 +36,17 @@ struct Held {
 #[derive(Clone, Debug, Default)]
 struct OpenTick {
     ids: Run,
+    /// How many IDs it had when it was opened.
+    size: u64,
     stale_at_ms: u64,
     /// The local time at which the tick was last found fresh.
     checked_at_ms: u64,
+}
+
+impl OpenTick {
+    fn is_over(&self, now_ms: u64) -> bool {
+        self.ids.count == 0 || now_ms >= self.stale_at_ms
+    }
 }
 
 /// The Snowflake windows in hand, and the one cursor that consumes them.
@@ -61,10 +71,9 @@ impl Windows {
         Self { layout, clock: Clock::default(), queue: Vec::new(), latest, cursor_ms: 0, tick: OpenTick::default() }
     }
 
-    /// One worker ID for the whole life of the layout.
+    /// One worker ID for the whole life of the layout. Mint with [`Self::mint_fixed`].
     pub fn fixed(layout: Layout, worker: u32) -> Self {
-        let window = Window { worker, from_ms: layout.epoch_ms(), until_ms: layout.end_ms() };
-        Self { queue: vec![Held { window, expires_ms: window.until_ms }], latest: window, ..Self::new(layout) }
+        Self { latest: Window { worker, from_ms: layout.epoch_ms(), until_ms: layout.end_ms() }, ..Self::new(layout) }
     }
 
     pub fn layout(&self) -> &Layout {
@@ -73,10 +82,6 @@ impl Windows {
 
     pub fn latest(&self) -> Window {
         self.latest
-    }
-
-    pub fn has_minted(&self) -> bool {
-        self.cursor_ms > 0
     }
 
     pub fn observe(&mut self, local_ms: u64) -> u64 {
@@ -99,8 +104,14 @@ impl Windows {
         if end_ms >= self.cursor_ms {
             self.cursor_ms = end_ms;
             self.tick = OpenTick::default();
-            self.clock.resume_at(end_ms);
         }
+    }
+
+    /// Gives up every window. The cursor stays, so that IDs go on rising.
+    pub fn clear(&mut self) {
+        self.queue.clear();
+        self.tick = OpenTick::default();
+        (self.latest.from_ms, self.latest.until_ms) = (self.cursor_ms, self.cursor_ms);
     }
 
     /// Adds a window that ends after every earlier one, and says whether it does.
@@ -154,7 +165,7 @@ impl Windows {
     /// Up to `most` IDs of one tick.
     pub fn mint(&mut self, local_ms: u64, most: u64) -> std::result::Result<Run, Stall> {
         let now_ms = self.observe(local_ms);
-        if self.tick.ids.count == 0 || now_ms >= self.tick.stale_at_ms {
+        if self.tick.is_over(now_ms) {
             let (index, Held { window, expires_ms }) = self.usable(now_ms, self.cursor_ms).ok_or(Stall::Dry)?;
             let wait_ms = window.from_ms.saturating_sub(self.clock.pace_ms() + LEAD_MS);
             // A pace that has left the time behind stops at the cursor, so it would never cross a gap.
@@ -164,16 +175,60 @@ impl Windows {
                 return Err(Stall::Wait(wait_ms));
             }
             self.spend(index, window.from_ms + self.layout.tick_ms());
-            let first = self.layout.first_id(window.from_ms, window.worker);
-            self.tick.ids = Run { first, count: self.layout.ids_per_tick(), step: self.layout.sequence_step() };
             // A holder that has outrun its last tick needs all of this one.
-            if now_ms >= self.tick.stale_at_ms && self.cursor_ms < self.layout.end_ms() {
-                self.tick.ids.split_off_front(self.first_sequence(first, most));
+            self.open_tick(window.from_ms, window.worker, if now_ms < self.tick.stale_at_ms { u64::MAX } else { most });
+            if now_ms >= window.until_ms {
+                self.tick.stale_at_ms = expires_ms;
             }
-            self.tick.stale_at_ms = if now_ms < window.until_ms { self.cursor_ms } else { expires_ms };
         }
         self.tick.checked_at_ms = local_ms;
         Ok(self.tick.ids.split_off_front(most))
+    }
+
+    /// As [`Self::mint`], for a fixed worker ID. A call that has waited since `since_ms` may use every tick from then
+    /// on, so a timer that fires late costs it none.
+    pub fn mint_fixed(
+        &mut self,
+        pace: &mut Pace,
+        local_ms: u64,
+        since_ms: u64,
+        most: u64,
+    ) -> std::result::Result<Run, Stall> {
+        let (was_waiting, since_ms) = (std::mem::take(&mut pace.is_waiting), since_ms.min(local_ms));
+        if self.cursor_ms == 0 {
+            self.layout.check_mints_at(local_ms).map_err(Stall::Failed)?;
+        }
+        pace.observe(local_ms, self.cursor_ms + (local_ms - since_ms));
+        if self.tick.is_over(since_ms) {
+            let unspent_ms = self.layout.tick_start(since_ms).max(self.cursor_ms);
+            if unspent_ms >= self.latest.until_ms {
+                return Err(Stall::Failed(self.layout.expired()));
+            }
+            let from_ms = unspent_ms.max(pace.first_tick_ms());
+            if let wait_ms @ 1.. = pace.wait_ms(from_ms) {
+                pace.is_waiting = true;
+                return Err(Stall::Wait(wait_ms));
+            } else if from_ms >= self.latest.until_ms {
+                return Err(Stall::Failed(self.layout.expired()));
+            }
+            // It cannot borrow when a tick runs out, so it leaves room for twice what the last one gave.
+            let has_outrun = since_ms < self.tick.stale_at_ms || (was_waiting && self.cursor_ms > 0);
+            let expected = (2 * (self.tick.size - self.tick.ids.count)).saturating_sub(1);
+            self.cursor_ms = from_ms + self.layout.tick_ms();
+            self.open_tick(from_ms, self.latest.worker, if has_outrun { u64::MAX } else { most.max(expected) });
+        }
+        self.tick.checked_at_ms = since_ms;
+        Ok(self.tick.ids.split_off_front(most))
+    }
+
+    /// Starts on the tick that the cursor has just passed, with room for `wanted` IDs.
+    fn open_tick(&mut self, from_ms: u64, worker: u32, wanted: u64) {
+        let first = self.layout.first_id(from_ms, worker);
+        let mut ids = Run { first, count: self.layout.ids_per_tick(), step: self.layout.sequence_step() };
+        if self.cursor_ms < self.layout.end_ms() {
+            ids.split_off_front(self.first_sequence(first, wanted));
+        }
+        self.tick = OpenTick { ids, size: ids.count, stale_at_ms: self.cursor_ms, ..self.tick };
     }
 
     /// Where a tick's sequence starts, with room for `wanted` IDs. Were it always 0, so would `id % shards` be for every

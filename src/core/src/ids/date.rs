@@ -6,8 +6,8 @@ const CYCLE_MS: i64 = 146_097 * 86_400_000;
 /// A Unix time as ISO 8601 in UTC, as JavaScript's `toISOString` writes it.
 ///
 /// ```
-/// assert_eq!(mintid::iso_date(1_588_421_624_602), "2020-05-02T12:13:44.602Z");
-/// assert_eq!(mintid::iso_date((1 << 48) - 1), "+010889-08-02T05:31:50.655Z");
+/// assert_eq!(mintid::internal::iso_date(1_588_421_624_602), "2020-05-02T12:13:44.602Z");
+/// assert_eq!(mintid::internal::iso_date((1 << 48) - 1), "+010889-08-02T05:31:50.655Z");
 /// ```
 pub fn iso_date(unix_ms: u64) -> String {
     signed_iso_date(unix_ms.try_into().unwrap_or(i64::MAX))

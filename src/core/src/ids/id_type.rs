@@ -9,7 +9,7 @@ use crate::{Error, Layout, Result, Uuid};
 /// A type of ID.
 ///
 /// ```
-/// let user = mintid::IdType::TypeId(Some("user".into()));
+/// let user = mintid::internal::IdType::TypeId(Some("user".into()));
 /// assert_eq!(user.parse(" User_01h455vb4pex5vsknk084sn02q")?, "user_01h455vb4pex5vsknk084sn02q");
 /// assert!(user.parse("order_01h455vb4pex5vsknk084sn02q").is_err());
 /// # Ok::<(), mintid::Error>(())

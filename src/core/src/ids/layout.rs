@@ -2,9 +2,10 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ids::date::iso_date;
 use crate::ids::formats::text::{Quoted, invalid_id};
 use crate::ids::presets::{PRESETS, Preset};
-use crate::{Code, Error, Result, iso_date};
+use crate::{Code, Error, Result};
 
 /// A lease must hold a few whole ticks inside its horizon.
 const MAX_TICK_MS: u64 = 10_000;

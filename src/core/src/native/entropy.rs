@@ -1,18 +1,39 @@
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{Code, EntropyPool, Error, Result};
+use super::copies::Reseeds;
+use super::formats::reseed_counters;
+use crate::ids::entropy::EntropyPool;
+use crate::{Code, Error, Result};
 
-/// How often the pools have been discarded. Each thread catches up before it takes more.
-static DISCARDS: AtomicUsize = AtomicUsize::new(0);
+/// One thread's entropy.
+struct Pool {
+    forks: forkguard::Guard,
+    reseeds: Reseeds,
+    // Boxed, so that a thread that never mints does not pay for it.
+    bytes: Box<EntropyPool>,
+}
 
 thread_local! {
-    // Boxed, so that a thread that never mints does not pay for it.
-    static POOL: RefCell<(usize, Box<EntropyPool>)> = RefCell::default();
+    static POOL: RefCell<Pool> = RefCell::new(Pool::new());
+}
+
+impl Pool {
+    fn new() -> Self {
+        // A new thread cannot tell whether the process has been copied since the counters were last used.
+        reseed_counters();
+        Self { forks: forkguard::new(), reseeds: Reseeds::new(), bytes: Box::default() }
+    }
+
+    #[cold]
+    fn discard(&mut self) {
+        self.bytes.discard();
+        reseed_counters();
+    }
 }
 
 fn draw_from_system(bytes: &mut [u8]) -> Result<()> {
-    getrandom::fill(bytes).map_err(|cause| Error::new(Code::UnsupportedRuntime, format!("no entropy: {cause}")))
+    getrandom::fill(bytes)
+        .map_err(|cause| Error::new(Code::UnsupportedRuntime, format!("no entropy: {cause}")).caused_by(cause))
 }
 
 #[cfg(not(feature = "fast-rng"))]
@@ -31,20 +52,15 @@ pub fn draw(block: &mut [u8]) -> Result<()> {
     Ok(())
 }
 
-/// Lends this thread's pool.
+/// Lends this thread's pool, which holds nothing from before a copy of the process was made.
 #[inline]
 pub fn with_pool<T>(take: impl FnOnce(&mut EntropyPool) -> Result<T>) -> Result<T> {
     let outcome = POOL.try_with(|cell| {
-        let (seen, pool) = &mut *cell.borrow_mut();
-        let discards = DISCARDS.load(Ordering::Relaxed);
-        if std::mem::replace(seen, discards) != discards {
+        let pool = &mut *cell.borrow_mut();
+        if pool.forks.detected_fork() | pool.reseeds.take() {
             pool.discard();
         }
-        take(pool)
+        take(&mut pool.bytes)
     });
     outcome.unwrap_or_else(|_| Err(Error::new(Code::UnsupportedRuntime, "no entropy: the thread is ending")))
-}
-
-pub fn discard_all() {
-    DISCARDS.fetch_add(1, Ordering::Relaxed);
 }

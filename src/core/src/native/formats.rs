@@ -2,7 +2,7 @@ use std::sync::Mutex;
 
 use uuid::Uuid;
 
-use super::entropy::{self, draw, with_pool};
+use super::entropy::{draw, with_pool};
 use super::{lock, now_ms};
 use crate::ids::formats::{
     Alphabet, Generator, Ksuid, KsuidGenerator, NanoIdGenerator, TypeId, Ulid, UlidGenerator, UuidV4, UuidV7,
@@ -103,9 +103,8 @@ pub fn nanoid_with(alphabet: &Alphabet, length: usize) -> Result<String> {
     with_pool(|pool| alphabet.sample(length, pool, draw, |character| id.push(character))).map(|()| id)
 }
 
-/// Drops the entropy that every thread has buffered. Call it in a copy of the process: after `fork`, or a VM snapshot.
-pub fn reseed() {
-    entropy::discard_all();
+/// Makes the generators that count within a millisecond part ways with those of another copy of the process.
+pub(super) fn reseed_counters() {
     lock(&UUID_V7).reseed();
     lock(&ULID).reseed();
 }

@@ -5,15 +5,18 @@ use std::time::Duration;
 
 use super::host::{Fetch, Host};
 use super::store::ReserveStore;
-use super::transport::{SourceTransport, Transport, fetch, fetch_lease};
+use super::transport::{SourceTransport, fetch};
 use super::{lock, now_ms};
-use crate::client::{Appetite, Goal, Holder, Minter, Options, Reserve, Stock};
-use crate::{Error, Layout, MAX_RUN, Result};
+use crate::client::{Goal, Minter, Options, Reserve, Stock};
+use crate::protocol::lease::MAX_RUN;
+use crate::{Error, Layout, Result};
 
 /// The fixed worker IDs in use. They outlive their generators, so that a new one goes on from the same cursor.
 static FIXED: Mutex<BTreeMap<(String, u32), Ids>> = Mutex::new(BTreeMap::new());
 
 /// Strictly rising 64-bit IDs: Snowflakes or a sequence's numbers. Clones share them, on any thread.
+///
+/// A forked process takes leases of its own, and cannot use a fixed worker ID that was taken before the fork.
 ///
 /// ```
 /// use std::time::Duration;
@@ -37,13 +40,7 @@ impl Ids {
     /// IDs from a Snowflake source or a sequence, cached or strict. The first call fetches a lease, and later ones
     /// renew it ahead of need, on a thread that lasts as long as the request.
     pub fn open(transport: impl SourceTransport) -> Self {
-        Self::adaptive(Box::new(move |request| fetch(&transport, request)))
-    }
-
-    /// As [`open`](Self::open), through the `leases` route alone. It cannot take a strict sequence's tickets, nor tell
-    /// the coordinator how much of a lease is fetched ahead, so it may hold much of a small sequence.
-    pub fn leased(transport: impl Transport) -> Self {
-        Self::adaptive(Box::new(move |request| fetch_lease(&transport, request)))
+        Self::new(Minter::default(), Some(Arc::new(move |request| fetch(&transport, request))), None)
     }
 
     /// IDs from a reserve that is kept in `store`, and so lasts through restarts with no network. Calls top it up in the
@@ -55,11 +52,12 @@ impl Ids {
         slice: Option<u64>,
     ) -> Result<Self> {
         let minter = Minter::new(Options { reserve: Some(reserve), is_stored: true, slice, ..Options::default() })?;
-        Ok(Self::new(minter, Some(Box::new(move |request| fetch(&transport, request))), Some(Box::new(store))))
+        Ok(Self::new(minter, Some(Arc::new(move |request| fetch(&transport, request))), Some(Arc::new(store))))
     }
 
-    /// Snowflakes of one worker ID, with no coordinator. No other process may use that worker ID, and after a restart
-    /// `after` should be the last ID minted.
+    /// Snowflakes of one worker ID, with no coordinator. No other process may use that worker ID at the same time.
+    ///
+    /// A restart repeats no ID, unless the clock was set back. To cover that too, pass the last ID minted as `after`.
     ///
     /// ```
     /// let layout = mintid::Layout::default();
@@ -68,24 +66,25 @@ impl Ids {
     /// # Ok::<(), mintid::Error>(())
     /// ```
     pub fn fixed(layout: Layout, worker: u32, after: Option<u64>) -> Result<Self> {
-        layout.check_mints_at(now_ms())?;
         let key = (layout.key(), worker);
-        let holder = Holder::fixed(layout, worker)?;
-        let ids = lock(&FIXED).entry(key).or_insert_with(|| Self::new(Minter::of(holder), None, None)).clone();
-        after.map_or(Ok(()), |id| lock(&ids.host.minter).holder().skip_past(id))?;
+        let minter = Minter::fixed(layout, worker, now_ms())?;
+        let ids = lock(&FIXED).entry(key).or_insert_with(|| Self::new(minter, None, None)).clone();
+        after.map_or(Ok(()), |id| ids.host().lock().minter().skip_past(id))?;
         Ok(ids)
     }
 
-    fn adaptive(fetch: Fetch) -> Self {
-        Self::new(Minter::of(Holder::new(Appetite::Adaptive)), Some(fetch), None)
+    #[inline]
+    fn host(&self) -> &Arc<Host> {
+        self.host.in_this_process()
     }
 
-    fn new(minter: Minter, fetch: Option<Fetch>, store: Option<Box<dyn ReserveStore>>) -> Self {
+    fn new(minter: Minter, fetch: Option<Fetch>, store: Option<Arc<dyn ReserveStore>>) -> Self {
         Self { host: Host::new(minter, fetch, store), timeout: Duration::from_millis(Minter::DEFAULT_TIMEOUT_MS) }
     }
 
     /// Sets the longest that a call waits for a lease or a tick before it fails with
-    /// [`Unavailable`](crate::Code::Unavailable). It is 10 s by default. With zero, a call never blocks.
+    /// [`Unavailable`](crate::Code::Unavailable). It is 10 s by default. With zero, a call never blocks,
+    /// except that a fixed worker ID may always wait for its next tick.
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
@@ -94,14 +93,14 @@ impl Ids {
     /// The next ID.
     #[inline]
     pub fn next(&self) -> Result<u64> {
-        let mut minter = lock(&self.host.minter);
-        if minter.is_idle() {
-            let holder = minter.holder();
-            if let Some(id) = holder.mint_unchecked(if holder.is_timed() { now_ms() } else { 0 }) {
-                return Ok(id);
-            }
+        let mut state = self.host().lock();
+        let minter = state.minter();
+        if minter.is_idle()
+            && let Some(id) = minter.mint_unchecked(if minter.is_timed() { now_ms() } else { 0 })
+        {
+            return Ok(id);
         }
-        drop(minter);
+        drop(state);
         self.take(1).map(|ids| ids[0])
     }
 
@@ -110,13 +109,13 @@ impl Ids {
         if count > MAX_RUN as usize {
             return Err(Error::invalid(format!("count is {count}; it must be from 0 to {MAX_RUN}")));
         }
-        Ok(self.host.call(Goal::Ids(count as u64), self.timeout)?.ids().collect())
+        Ok(self.host().call(Goal::Ids(count as u64), self.timeout)?.ids().collect())
     }
 
     /// What is left of the reserve, if these IDs come from one. It starts a top-up if one is due.
     pub fn stock(&self) -> Result<Option<Stock>> {
-        self.host.call(Goal::Stock, self.timeout)?;
-        Ok(lock(&self.host.minter).stock(now_ms()))
+        self.host().call(Goal::Stock, self.timeout)?;
+        Ok(self.host().lock().minter().stock(now_ms()))
     }
 }
 

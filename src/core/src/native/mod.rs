@@ -1,5 +1,6 @@
 //! Generators that bring their own clock, entropy and threads. The only I/O in the crate is here.
 
+mod copies;
 mod entropy;
 mod formats;
 mod host;
@@ -11,11 +12,12 @@ mod transport;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, UNIX_EPOCH};
 
-pub use formats::{backfill, ksuid, nanoid, nanoid_with, reseed, typeid, ulid, uuidv4, uuidv7};
+pub use copies::reseed;
+pub use formats::{backfill, ksuid, nanoid, nanoid_with, typeid, ulid, uuidv4, uuidv7};
 pub use ids::Ids;
 pub use series::{IssuedNumber, Series};
 pub use store::{FileStore, ReserveStore};
-pub use transport::{SourceTransport, Transport};
+pub use transport::SourceTransport;
 
 /// The system clock in Unix milliseconds. Before 1970 it reads 0.
 #[inline]

@@ -5,7 +5,8 @@ use serde::Deserialize;
 
 use super::transport::{SourceTransport, post_until_answered};
 use crate::client::Minter;
-use crate::{Decimal, Error, NumberRequest, Result};
+use crate::protocol::decimal::Decimal;
+use crate::{Error, NumberRequest, Result};
 
 /// Numbers for documents, from a series. Within a key and period they have no gap and no repeat.
 ///

@@ -27,12 +27,8 @@ impl FileStore {
     fn beside(&self, ending: &str) -> PathBuf {
         self.0.with_added_extension(ending)
     }
-}
 
-impl ReserveStore for FileStore {
-    fn update(&self, change: &mut dyn FnMut(Option<&str>) -> Option<String>) -> io::Result<()> {
-        let lock = File::create(self.beside("lock"))?;
-        lock.lock()?;
+    fn replace(&self, change: &mut dyn FnMut(Option<&str>) -> Option<String>) -> io::Result<()> {
         let stored = if self.0.try_exists()? { Some(fs::read_to_string(&self.0)?) } else { None };
         let Some(changed) = change(stored.as_deref()) else { return Ok(()) };
         let mut draft = File::create(self.beside("new"))?;
@@ -44,6 +40,16 @@ impl ReserveStore for FileStore {
             File::open(std::path::absolute(&self.0)?.parent().unwrap_or(Path::new("/")))?.sync_all()?;
         }
         Ok(())
+    }
+}
+
+impl ReserveStore for FileStore {
+    fn update(&self, change: &mut dyn FnMut(Option<&str>) -> Option<String>) -> io::Result<()> {
+        let lock = File::create(self.beside("lock"))?;
+        lock.lock()?;
+        let outcome = self.replace(change);
+        // Closing would not release it while a process that was forked meanwhile has the file open.
+        outcome.and(lock.unlock())
     }
 }
 
@@ -70,6 +76,7 @@ fn read(stored: Option<&str>) -> Result<Device> {
     serde_json::from_str(stored).map_err(failed)
 }
 
-fn failed(cause: impl std::fmt::Display) -> Error {
+fn failed(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
     Error::new(Code::StorageFailed, format!("the reserve's storage is blocked, full or damaged ({cause})"))
+        .caused_by(cause)
 }

@@ -1,58 +1,37 @@
-use std::fmt::Display;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::jitter;
-use crate::client::{Failure, Grant, Request, Retry};
-use crate::{Code, Decimal, Error};
+use crate::client::retry::Retry;
+use crate::client::{Failure, Grant, Request};
+use crate::protocol::decimal::Decimal;
+use crate::{Code, Error};
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// How [`Ids`](super::Ids) reaches one source, so that this crate needs no HTTP client of its own.
 ///
 /// Any closure of the same shape as [`post`](Self::post) is one.
 pub trait SourceTransport: Send + Sync + 'static {
-    /// Why no answer came.
-    type Error: Display;
+    /// Why no answer came: an error or some text. A call that fails keeps it as a [`source`](std::error::Error::source).
+    type Error: Into<Cause>;
 
     /// Posts the JSON in `body` to `/v1/sources/{name}/{path}` with a token, and returns the answer's body **whatever
     /// its status**. It runs on a thread of its own, and should give up after `timeout`.
     fn post(&self, path: &str, body: &str, timeout: Duration) -> Result<String, Self::Error>;
 }
 
-impl<Post, Cause> SourceTransport for Post
+impl<Post, Failed> SourceTransport for Post
 where
-    Post: Fn(&str, &str, Duration) -> Result<String, Cause> + Send + Sync + 'static,
-    Cause: Display,
+    Post: Fn(&str, &str, Duration) -> Result<String, Failed> + Send + Sync + 'static,
+    Failed: Into<Cause>,
 {
-    type Error = Cause;
+    type Error = Failed;
 
-    fn post(&self, path: &str, body: &str, timeout: Duration) -> Result<String, Cause> {
+    fn post(&self, path: &str, body: &str, timeout: Duration) -> Result<String, Failed> {
         self(path, body, timeout)
-    }
-}
-
-/// As [`SourceTransport`], for the `leases` route alone.
-///
-/// Any closure of the same shape as [`post`](Self::post) is one.
-pub trait Transport: Send + Sync + 'static {
-    /// Why no answer came.
-    type Error: Display;
-
-    /// Posts the JSON in `body` to `/v1/sources/{name}/leases` with a token, and returns the answer's body **whatever
-    /// its status**. It runs on a thread of its own, and should give up after `timeout`.
-    fn post(&self, body: &str, timeout: Duration) -> Result<String, Self::Error>;
-}
-
-impl<Post, Cause> Transport for Post
-where
-    Post: Fn(&str, Duration) -> Result<String, Cause> + Send + Sync + 'static,
-    Cause: Display,
-{
-    type Error = Cause;
-
-    fn post(&self, body: &str, timeout: Duration) -> Result<String, Cause> {
-        self(body, timeout)
     }
 }
 
@@ -73,8 +52,13 @@ fn not_ours() -> Failure {
     Error::new(Code::Unavailable, "the server answered, but not as mintid does").into()
 }
 
-fn read<T: DeserializeOwned>(answer: Result<String, impl Display>) -> Result<T, Failure> {
-    let answer = answer.map_err(|cause| Failure::unreachable(format!("the server cannot be reached: {cause}")))?;
+fn unreachable(cause: Cause) -> Failure {
+    let failure = Failure::unreachable(format!("the server cannot be reached: {cause}"));
+    Failure { error: failure.error.caused_by(cause), ..failure }
+}
+
+fn read<T: DeserializeOwned>(answer: Result<String, impl Into<Cause>>) -> Result<T, Failure> {
+    let answer = answer.map_err(|cause| unreachable(cause.into()))?;
     serde_json::from_str(&answer).map_err(|_| match serde_json::from_str(&answer) {
         Ok(Problem { code, detail, retry_after_ms }) => Failure::answered(&code, detail, retry_after_ms),
         Err(_) => not_ours(),
@@ -92,13 +76,6 @@ pub(super) fn fetch(transport: &impl SourceTransport, request: &Request) -> Resu
     }
     let ids: Vec<u64> = read::<TicketList>(answer)?.ids.iter().map(|id| id.0).collect();
     Grant::tickets(&ids, None).ok_or_else(not_ours)
-}
-
-pub(super) fn fetch_lease(transport: &impl Transport, request: &Request) -> Result<Grant, Failure> {
-    if request.lease.is_none() {
-        return Err(Error::new(Code::StrictSource, "a strict sequence grants no leases: open it with Ids::open").into());
-    }
-    read(transport.post(&body_of(request), Duration::from_millis(request.patience_ms))).map(Grant::Lease)
 }
 
 /// Posts a request that is safe to repeat, until it is answered, refused or out of time.

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Decimal, Error, Layout, MAX_ID, Result};
+use crate::protocol::decimal::Decimal;
+use crate::{Error, Layout, MAX_ID, Result};
 
 /// How far a holder may run ahead of the time.
 pub const LEAD_MS: u64 = 1_000;

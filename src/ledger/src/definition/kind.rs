@@ -6,7 +6,8 @@ use serde_json::Value;
 use super::quota::NumberQuota;
 use crate::definition::Series;
 use crate::json;
-use mintid::{Decimal, Error, HORIZON_MS, Layout, MAX_ID, Result};
+use mintid::internal::{Decimal, HORIZON_MS};
+use mintid::{Error, Layout, MAX_ID, Result};
 
 pub(crate) const DAY_MS: u64 = 86_400_000;
 

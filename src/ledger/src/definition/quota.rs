@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use mintid::{Decimal, Error, Result};
+use mintid::internal::Decimal;
+use mintid::{Error, Result};
 
 use super::DAY_MS;
 

@@ -7,7 +7,8 @@ use crate::definition::NumberQuota;
 use crate::series::Format;
 use crate::series::Reset;
 use crate::series::text::quote;
-use mintid::{Decimal, Error, MAX_STRIPES, Result};
+use mintid::internal::{Decimal, MAX_STRIPES};
+use mintid::{Error, Result};
 
 /// Enough for a busy service, and yet a subject that sends the longest keys and refs needs weeks to fill a stripe.
 const DEFAULT_QUOTA: u64 = 100_000;

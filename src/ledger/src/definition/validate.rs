@@ -1,8 +1,8 @@
 //! What a definition may say, and what a later one may change.
 
 use super::{Kind, Offline, Pool, Sequence, Snowflake};
-use mintid::MAX_RESERVE_MS;
-use mintid::{Code, Decimal, Error, MAX_STRIPES, Result};
+use mintid::internal::{Decimal, MAX_RESERVE_MS, MAX_STRIPES};
+use mintid::{Code, Error, Result};
 
 impl Kind {
     /// The definition to store in place of `standing`, if there is one: checked, and with its defaults written out.

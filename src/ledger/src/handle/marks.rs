@@ -7,7 +7,8 @@ use crate::errors::{interrupted, lost_stripe, not_for};
 use crate::message::{Command, Reply};
 use crate::recovery::fence;
 use crate::state::{Record, Tally};
-use mintid::{Decimal, Error, MAX_STRIPES, Result};
+use mintid::internal::{Decimal, MAX_STRIPES};
+use mintid::{Error, Result};
 
 /// Which stripes are sealed to end a generation.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -12,7 +12,8 @@ use crate::recovery::restore::{Decision, Evidence, Outcome, Restore, Survey, dec
 use crate::recovery::rows::Rows;
 use crate::recovery::snapshot::{Count, Snapshot};
 use crate::state::{Record, State};
-use mintid::{Code, Error, MAX_STRIPES, Result};
+use mintid::internal::MAX_STRIPES;
+use mintid::{Code, Error, Result};
 
 /// What the first step of a restore has done to a source.
 #[derive(Clone, Debug, PartialEq, Serialize)]

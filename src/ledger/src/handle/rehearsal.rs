@@ -13,7 +13,8 @@ use crate::recovery::snapshot::{Count, Snapshot};
 use crate::series::{Advance, Date, Jump, Series};
 use crate::state::Switch;
 use crate::store::Store;
-use mintid::{Decimal, MAX_ID, Result};
+use mintid::internal::Decimal;
+use mintid::{MAX_ID, Result};
 
 /// Something that an operator can do to a source.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -14,7 +14,8 @@ use crate::series::query::{self, Advance, Jump, KeyPage, KeyQuery, MAX_PAGE, Pag
 use crate::series::text::normalize;
 use crate::series::{Command, Issued, Place, Reply, Row};
 use crate::series::{Date, Reset};
-use mintid::{Code, Decimal, Error, NumberRequest, Result};
+use mintid::internal::Decimal;
+use mintid::{Code, Error, NumberRequest, Result};
 
 const KEYS_IN_A_PAGE: u32 = 100;
 const ROWS_IN_A_PAGE: u32 = 500;

@@ -10,7 +10,8 @@ use crate::request::GrantRequest;
 use crate::snowflake::HeldWorker;
 use crate::state::Record;
 use crate::status::Status;
-use mintid::{Code, Decimal, Error, Lease, MAX_STRIPES, Result};
+use mintid::internal::{Decimal, MAX_STRIPES};
+use mintid::{Code, Error, Lease, Result};
 
 impl<L: Link> SourceHandle<L> {
     /// A lease from the first stripe that grants one, starting at `turn`. `stripes` may be out of date.

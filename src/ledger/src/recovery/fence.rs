@@ -2,7 +2,8 @@
 
 use crate::definition::{Pool, Sequence, Snowflake, day};
 use crate::state::{PoolState, Record};
-use mintid::{Code, Error, MAX_STRIPES, Result};
+use mintid::internal::MAX_STRIPES;
+use mintid::{Code, Error, Result};
 
 /// Raises each pool's floor to its horizon, past which no window can have been granted.
 pub fn raise_floors(pools: &mut [PoolState; 2], source: &Snowflake, now_ms: u64) {
@@ -36,6 +37,6 @@ pub fn check_milliseconds(since_ms: u64) -> Result<()> {
     }
     Err(Error::invalid(format!(
         "since is {since_ms}, which is {}: it is likely in Unix seconds, and must be in milliseconds",
-        mintid::iso_date(since_ms)
+        mintid::internal::iso_date(since_ms)
     )))
 }

@@ -10,7 +10,8 @@ use crate::errors::unknown_source;
 use crate::series::Date;
 use crate::series::register::Skip;
 use crate::state::{Counter, PoolState, Record, Restoring, State, Tally};
-use mintid::{Code, Decimal, Error, MAX_ID, Result};
+use mintid::internal::Decimal;
+use mintid::{Code, Error, MAX_ID, Result};
 
 /// A suggested skip allows for this many times the busiest day, on every day since the backup.
 const SAFETY_FACTOR: u64 = 10;

@@ -11,7 +11,8 @@ use super::request::{Caller, GrantRequest};
 use super::state::State;
 use super::store::{Store, replace_state};
 use crate::definition::{Kind, Order, Sequence, day, end_of_day};
-use mintid::{Code, Decimal, Error, MAX_RUN, Result, Run, Segment};
+use mintid::internal::{Decimal, MAX_RUN};
+use mintid::{Code, Error, Result, Run, Segment};
 
 const DEFAULT_COUNT: u32 = 1_000;
 /// What is fetched ahead of need is at most one part in this many of what is left: of the range, the day and the quota.

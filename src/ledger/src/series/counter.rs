@@ -2,7 +2,8 @@
 
 use super::register::{Entry, Register, Row, Skip};
 use crate::definition::Series;
-use mintid::{Decimal, MAX_ID, Result};
+use mintid::internal::Decimal;
+use mintid::{MAX_ID, Result};
 
 /// The subject of what is done with the admin token.
 pub(super) const ADMIN: &str = "admin";

@@ -3,7 +3,8 @@
 use csv::{QuoteStyle, Terminator, WriterBuilder};
 
 use super::register::Entry;
-use mintid::{Code, Error, Result, iso_date};
+use mintid::internal::iso_date;
+use mintid::{Code, Error, Result};
 
 const COLUMNS: [&str; 8] = ["text", "n", "key", "period", "ref", "at", "subject", "skippedFrom"];
 /// Without it, Excel does not read the file as UTF-8.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::date::Date;
 use super::register::{Place, Row};
 use crate::request::Caller;
-use mintid::Decimal;
+use mintid::internal::Decimal;
 
 /// A message to the stripe that keeps a key. Keys and refs are normalised. Each may be lost, late or repeated.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,7 +7,8 @@ use super::date::Reset;
 use super::message::KeySummary;
 use super::register::{Entry, Place, Row};
 use super::text::quote;
-use mintid::{Decimal, Error, MAX_ID, Result};
+use mintid::internal::Decimal;
+use mintid::{Error, MAX_ID, Result};
 
 /// The most entries or keys in a page.
 pub const MAX_PAGE: u32 = 1_000;

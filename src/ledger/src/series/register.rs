@@ -7,7 +7,8 @@ use std::ops::Bound;
 use serde::{Deserialize, Serialize};
 
 use super::date::Date;
-use mintid::{Decimal, Result};
+use mintid::Result;
+use mintid::internal::Decimal;
 
 /// A line of the register: a number that was issued, or a jump over numbers that were not issued here.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,8 @@ use crate::definition::Series;
 use crate::request::Caller;
 use crate::state::Record;
 use crate::store::Store;
-use mintid::{Code, Decimal, Error, MAX_ID, Result};
+use mintid::internal::Decimal;
+use mintid::{Code, Error, MAX_ID, Result};
 
 struct Stripe<'a, S> {
     store: &'a mut S,

@@ -7,7 +7,8 @@ use super::request::GrantRequest;
 use super::state::{PoolState, State};
 use super::store::{Mark, Store, replace_state};
 use crate::definition::{Pool, Snowflake};
-use mintid::{Code, Error, HORIZON_MS, LEAD_MS, Result, Window};
+use mintid::internal::{HORIZON_MS, LEAD_MS};
+use mintid::{Code, Error, Result, Window};
 
 const DEFAULT_WINDOW_MS: u64 = 1_000;
 /// What a caller gets from a full pool: the few ticks that one request needs.

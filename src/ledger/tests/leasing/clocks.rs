@@ -1,7 +1,8 @@
 //! A holder of windows, under every kind of clock.
 
-use mintid::client::{Appetite, Holder, Reserve, Stall};
-use mintid::{Code, Layout};
+use mintid::client::Reserve;
+use mintid::internal::{Holder, Sizing, Stall};
+use mintid::{Code, Layout, Lease, Window};
 
 use crate::support::*;
 
@@ -18,13 +19,20 @@ fn drain(holder: &mut Holder, local_ms: u64) -> (Vec<u64>, Stall) {
 }
 
 fn fixed() -> Holder {
-    Holder::fixed(tiny_layout(1), 2).unwrap()
+    Holder::fixed(tiny_layout(1), 2, 0).unwrap()
+}
+
+fn leased() -> Holder {
+    holding(window(0, 0, 60_000, 0), NOW)
 }
 
 #[test]
 fn ids_rise_when_the_clock_steps_back() {
     let mut holder = fixed();
-    let ids = [1_000, 1_005, 1_000].map(|local_ms| holder.mint(local_ms, 1).unwrap().first);
+    let mut mint = |local_ms| holder.mint(local_ms, 4).map(|run| run.first);
+    let (first, second) = (mint(1_000).unwrap(), mint(1_005).unwrap());
+    assert_eq!(mint(1_000), Err(Stall::Wait(1)));
+    let ids = [first, second, mint(1_001).unwrap()];
     assert!(ids.is_sorted_by(|a, b| a < b));
     assert_eq!([ids[0] >> 2, ids[1] >> 2], [1_000 << 2 | 2, 1_005 << 2 | 2]);
     assert!(ids[2] >> 4 <= 1_006);
@@ -34,10 +42,10 @@ fn ids_rise_when_the_clock_steps_back() {
 fn ids_that_are_alone_in_their_tick_spread_over_shards() {
     for name in ["standard", "devices", "js53", "baidu29"] {
         let layout = Layout::preset(name).unwrap();
-        let mut steady = Holder::fixed(layout.clone(), 7).unwrap();
+        let mut steady = Holder::fixed(layout.clone(), 7, 0).unwrap();
         let mut one_holder = |index: u64| steady.mint(NOW + 5 * index * layout.tick_ms(), 1).unwrap().first;
         let mut one_each = |index: u64| {
-            let mut holder = Holder::fixed(layout.clone(), index as u32 % 100).unwrap();
+            let mut holder = Holder::fixed(layout.clone(), index as u32 % 100, 0).unwrap();
             holder.mint(NOW + index / 100 * layout.tick_ms(), 1).unwrap().first
         };
         for mint in [&mut one_holder as &mut dyn FnMut(u64) -> u64, &mut one_each] {
@@ -50,7 +58,8 @@ fn ids_that_are_alone_in_their_tick_spread_over_shards() {
 
 #[test]
 fn a_frozen_clock_gives_5000_different_snowflakes() {
-    let mut holder = Holder::fixed(Layout::default(), 1).unwrap();
+    let window = Window { worker: 1, from_ms: NOW, until_ms: NOW + 1_000 };
+    let mut holder = holding(Lease::Snowflake { layout: Layout::default(), window, now_ms: NOW }, NOW);
     let mut next = || holder.mint_unchecked(NOW).unwrap_or_else(|| holder.mint(NOW, 1).unwrap().first);
     let ids: Vec<_> = (0..5_000).map(|_| next()).collect();
     assert!(ids.is_sorted_by(|a, b| a < b));
@@ -71,7 +80,7 @@ fn the_fast_path_serves_only_the_tick_and_the_moment_that_were_checked() {
 
 #[test]
 fn a_holder_leads_by_a_second_and_then_waits() {
-    let mut holder = fixed();
+    let mut holder = leased();
     let (ids, stall) = drain(&mut holder, NOW);
     assert_eq!((ids.len(), stall), (4 * 1_001, Stall::Wait(1)));
     // The clock moved, so the wait is not counted twice.
@@ -81,7 +90,7 @@ fn a_holder_leads_by_a_second_and_then_waits() {
 
 #[test]
 fn a_wait_counts_as_time_on_a_frozen_clock() {
-    let mut holder = fixed();
+    let mut holder = leased();
     drain(&mut holder, NOW);
     holder.waited(NOW, 10);
     let (ids, stall) = drain(&mut holder, NOW);
@@ -91,19 +100,18 @@ fn a_wait_counts_as_time_on_a_frozen_clock() {
 #[test]
 fn a_clock_set_back_eight_hours_causes_no_long_wait() {
     // A leased holder knows that its clock is wrong, and still counts the time that passes.
-    for (mut holder, next) in [(fixed(), 1_001), (holding(window(0, 0, 60_000, 0), NOW), 5_000)] {
-        drain(&mut holder, NOW);
-        assert_eq!(holder.mint(NOW - 8 * HOUR, 1), Err(Stall::Wait(1)));
-        assert_eq!(stamp(&mut holder, NOW - 8 * HOUR + 5_000), next);
-    }
+    let mut holder = leased();
+    drain(&mut holder, NOW);
+    assert_eq!(holder.mint(NOW - 8 * HOUR, 1), Err(Stall::Wait(1)));
+    assert_eq!(stamp(&mut holder, NOW - 8 * HOUR + 5_000), 5_000);
 }
 
 #[test]
-fn small_steps_back_do_not_add_up_to_a_lead() {
-    let mut holder = fixed();
-    drain(&mut holder, NOW);
-    assert_eq!(holder.mint(NOW - 1_000, 1), Err(Stall::Wait(1_001)));
-    assert_eq!(holder.mint(NOW, 1), Err(Stall::Wait(1)));
+fn after_a_small_step_back_it_goes_on_at_the_speed_of_time() {
+    let mut holder = leased();
+    drain(&mut holder, NOW + 5_000);
+    assert_eq!(holder.mint(NOW + 4_000, 1), Err(Stall::Wait(1)));
+    assert_eq!(drain(&mut holder, NOW + 4_010).0.len(), 4 * 10);
 }
 
 #[test]
@@ -130,7 +138,7 @@ fn a_window_excludes_its_end() {
 
 #[test]
 fn a_tick_is_left_when_its_time_is_over() {
-    let mut holder = Holder::fixed(tiny_layout(10), 0).unwrap();
+    let mut holder = Holder::fixed(tiny_layout(10), 0, 0).unwrap();
     let ticks = [0, 9, 10].map(|ms| tiny_layout(10).time_ms(holder.mint(NOW + ms, 1).unwrap().first) - NOW);
     assert_eq!(ticks, [0, 0, 10]);
 }
@@ -146,7 +154,7 @@ fn a_window_that_arrives_over_still_serves_for_a_moment() {
 
 #[test]
 fn a_holder_that_slept_with_the_reply_in_hand_does_not_stamp_the_past() {
-    let mut holder = Holder::new(Appetite::Adaptive);
+    let mut holder = Holder::new(Sizing::Adaptive);
     let pending = holder.request(5, 1);
     holder.install(&pending, window(0, 0, 60_000, 0), 5 + 40_000).unwrap();
     assert_eq!(stamp(&mut holder, 5 + 40_000), 40_000);
@@ -154,7 +162,7 @@ fn a_holder_that_slept_with_the_reply_in_hand_does_not_stamp_the_past() {
 
 #[test]
 fn a_clock_that_fits_the_round_trip_is_kept() {
-    let mut holder = Holder::new(Appetite::Adaptive);
+    let mut holder = Holder::new(Sizing::Adaptive);
     let pending = holder.request(NOW, 1);
     holder.install(&pending, window(0, 50, 1_050, 50), NOW + 100).unwrap();
     assert_eq!(stamp(&mut holder, NOW + 100), 100);
@@ -169,7 +177,7 @@ fn a_clock_that_jumps_ahead_and_back_loses_no_window() {
 
 #[test]
 fn a_clock_that_jumps_during_a_round_trip_loses_no_reserve() {
-    let mut holder = Holder::new(Appetite::Reserve(Reserve::Ms(DAY)));
+    let mut holder = Holder::new(Sizing::Reserve(Reserve::Ms(DAY)));
     give(&mut holder, window(0, 0, DAY, 0), NOW).unwrap();
     let pending = holder.request(NOW, 0);
     holder.install(&pending, window(0, DAY, DAY + 5, 5), NOW + 365 * DAY).unwrap();
@@ -221,12 +229,12 @@ fn a_fixed_worker_goes_on_after_its_last_id() {
     let mut holder = fixed();
     let id = holder.mint(NOW, 1).unwrap().first;
     holder.skip_past(id + 2).unwrap();
-    assert_eq!((holder.mint_unchecked(NOW), stamp(&mut holder, NOW)), (None, 1));
+    assert_eq!((holder.mint_unchecked(NOW), stamp(&mut holder, NOW + 1)), (None, 1));
 
     holder.skip_past((1 << 52) - 1).unwrap();
     refused(fixed().skip_past(1 << 52), Code::InvalidArgument, "after");
     refused(
-        Holder::fixed(Layout::preset("discord").unwrap(), 0).unwrap().skip_past(1 << 63),
+        Holder::fixed(Layout::preset("discord").unwrap(), 0, 0).unwrap().skip_past(1 << 63),
         Code::InvalidArgument,
         "after",
     );
@@ -238,12 +246,12 @@ fn a_fixed_worker_mints_only_in_its_layouts_lifetime() {
         Err(Stall::Failed(error)) => Err::<(), _>(error),
         minted => panic!("{minted:?}"),
     };
-    let mut baidu = Holder::fixed(Layout::preset("baidu").unwrap(), 0).unwrap();
+    let mut baidu = Holder::fixed(Layout::preset("baidu").unwrap(), 0, 0).unwrap();
     refused(failure(&mut baidu, NOW), Code::LayoutExpired, "2024-11-20");
     assert!(baidu.mint(1_700_000_000_000, 1).is_ok());
     refused(failure(&mut baidu, NOW), Code::LayoutExpired, "2024-11-20");
 
-    let mut standard = Holder::fixed(Layout::default(), 0).unwrap();
+    let mut standard = Holder::fixed(Layout::default(), 0, 0).unwrap();
     refused(failure(&mut standard, 1_000_000_000_000), Code::InvalidArgument, "in the future");
     assert!(standard.mint(NOW, 1).is_ok() && standard.mint(1_000_000_000_000, 1).is_ok());
     assert_eq!((standard.renewal_in_ms(NOW), standard.left(NOW + 1)), (None, Layout::default().end_ms() - NOW - 1));

@@ -1,4 +1,5 @@
-use mintid::{Code, check_name};
+use mintid::Code;
+use mintid::internal::check_name;
 use mintid_ledger::Definition;
 use serde_json::{Value, json};
 

@@ -1,6 +1,7 @@
 //! A stored reserve, and the tabs that slice it.
 
-use mintid::client::{Appetite, Device, Holder, Pending, Reserve, Stock};
+use mintid::client::{Device, Reserve, Stock};
+use mintid::internal::{Holder, Pending, Sizing};
 use mintid::{Code, Lease};
 use serde_json::json;
 
@@ -22,7 +23,7 @@ fn stored(device: &Device) -> Device {
 }
 
 fn new_tab_asks(wanted: u64) -> Pending {
-    Holder::new(Appetite::Slices).request(NOW, wanted)
+    Holder::new(Sizing::Slices).request(NOW, wanted)
 }
 
 #[test]

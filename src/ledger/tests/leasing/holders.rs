@@ -1,7 +1,8 @@
 //! What a holder makes of the replies that it gets.
 
-use mintid::client::{Appetite, Holder, Reserve, Stall, Tickets};
-use mintid::{Code, Error, Layout, Lease, MAX_ID, Run, Segment, Window};
+use mintid::client::{Action, Goal, Grant, Minter, Now, Reserve};
+use mintid::internal::{Holder, Sizing, Stall};
+use mintid::{Code, Layout, Lease, MAX_ID, Run, Segment, Window};
 
 use crate::support::*;
 
@@ -35,7 +36,7 @@ fn the_fast_path_stops_where_renewal_is_due_and_at_the_end_of_a_run() {
 
 #[test]
 fn a_repeated_or_late_run_is_dropped() {
-    let mut holder = Holder::new(Appetite::Adaptive);
+    let mut holder = Holder::new(Sizing::Adaptive);
     let (early, late) = (holder.request(NOW, 2), holder.request(NOW, 2));
     holder.install(&late, run(11, 2), NOW).unwrap();
     holder.install(&late, run(11, 2), NOW).unwrap();
@@ -55,9 +56,6 @@ fn a_run_below_an_earlier_one_means_a_restore() {
         refused(give(&mut holder, run(100, 5), NOW), Code::Rewound, "restored");
         assert_eq!((holder.mint_unchecked(NOW), holder.renewal_in_ms(NOW)), (None, None));
     }
-    let mut tab = holding(run(1, 5), NOW);
-    assert_eq!(tab.failed(&Error::new(Code::Rewound, "told by the device"), NOW, 0), None);
-    assert!(matches!(tab.mint(NOW, 1), Err(Stall::Failed(_))));
 }
 
 #[test]
@@ -98,8 +96,8 @@ fn a_source_cannot_change_under_a_holder() {
     for (mut holder, lease) in [
         (holding(window(0, 0, 5, 0), NOW), run(1, 1)),
         (holding(run(1, 1), NOW), window(0, 0, 5, 0)),
-        (Holder::new(Appetite::Reserve(Reserve::Ms(5))), run(1, 1)),
-        (Holder::new(Appetite::Reserve(Reserve::Count(5))), window(0, 0, 5, 0)),
+        (Holder::new(Sizing::Reserve(Reserve::Ms(5))), run(1, 1)),
+        (Holder::new(Sizing::Reserve(Reserve::Count(5))), window(0, 0, 5, 0)),
     ] {
         refused(give(&mut holder, lease, NOW), Code::InvalidArgument, "other kind");
     }
@@ -135,23 +133,35 @@ fn a_lease_out_of_range_is_refused() {
         counted(1, 1, 1, 64),
     ] {
         assert!(serde_json::from_value::<Lease>(serde_json::to_value(&lease).unwrap()).is_err());
-        refused(give(&mut Holder::new(Appetite::Adaptive), lease, NOW), Code::InvalidArgument, "out of range");
+        refused(give(&mut Holder::new(Sizing::Adaptive), lease, NOW), Code::InvalidArgument, "out of range");
     }
 }
 
 #[test]
 fn tickets_are_taken_once_and_watched_for_a_restore() {
-    let mut tickets = Tickets::default();
-    assert_eq!(tickets.request(NOW, 1_000_000).unwrap().request.count, Some(10_000));
-    let mut ask = |wanted, reply| {
-        let pending = tickets.request(NOW, wanted)?;
-        let accepted = tickets.accept(&pending, reply).map(Vec::from_iter);
-        accepted.map_err(|error| Error { retry_after_ms: tickets.failed(&error, NOW, 0), ..error })
+    let mut minter = Minter::default();
+    let mut ask = |wanted, replies: &[Segment]| {
+        let mut now = Now::default();
+        let mut replies = replies.iter();
+        minter.want(Goal::Ids(wanted), 10_000, now);
+        loop {
+            match minter.poll(None, now) {
+                Action::Send(request) => {
+                    minter.receive(request.key, Ok(Grant::Tickets(replies.next().unwrap().run, Some(0))), now, 0);
+                }
+                Action::Wait(Some(timer)) => {
+                    now.steady_ms += timer.in_ms;
+                    minter.woke(timer.at_ms, now);
+                }
+                Action::Deliver(_, minted) => return Ok(Vec::from_iter(minted.ids())),
+                Action::Reject(_, rejection) => return Err(rejection.error),
+                action => panic!("{action:?}"),
+            }
+        }
     };
-    assert_eq!(ask(2, segment(0, 7, 2)), Ok(vec![7, 8]));
-    assert_eq!(refused(ask(2, segment(0, 7, 2)), Code::Unavailable, "repeated"), Some(40));
-    assert_eq!(refused(ask(2, segment(0, 9, 1)), Code::Unavailable, "repeated"), Some(80));
-    assert_eq!(ask(1, segment(0, 9, 1)), Ok(vec![9]));
-    refused(ask(1, segment(0, 8, 1)), Code::Rewound, "restored");
-    refused(ask(1, segment(0, 99, 1)), Code::Rewound, "restored");
+    assert_eq!(ask(2, &[segment(0, 7, 2)]), Ok(vec![7, 8]));
+    // The last reply again, and one of another size, are each passed over.
+    assert_eq!(ask(2, &[segment(0, 7, 2), segment(0, 9, 1), segment(0, 10, 2)]), Ok(vec![10, 11]));
+    refused(ask(1, &[segment(0, 8, 1)]), Code::Rewound, "restored");
+    refused(ask(1, &[segment(0, 99, 1)]), Code::Rewound, "restored");
 }

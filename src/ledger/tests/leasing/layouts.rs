@@ -1,5 +1,5 @@
 use fastrand::Rng;
-use mintid::client::Holder;
+use mintid::internal::Holder;
 use mintid::{Code, Layout, LayoutSpec, MAX_ID};
 
 use crate::support::*;
@@ -20,7 +20,7 @@ fn published_ids_are_minted_again() {
     ] {
         let layout = Layout::preset(name).unwrap();
         assert_eq!((layout.time_ms(id), layout.worker(id), layout.name()), (unix_ms, worker, Some(name)));
-        assert_eq!(Holder::fixed(layout, worker).unwrap().mint(unix_ms, 10_000).unwrap().nth(sequence), Some(id));
+        assert_eq!(Holder::fixed(layout, worker, 0).unwrap().mint(unix_ms, 10_000).unwrap().nth(sequence), Some(id));
     }
 }
 
@@ -34,7 +34,7 @@ fn any_layout_gives_back_the_time_worker_and_sequence_of_its_ids() {
         let layout = layout(rng.u64(..NOW), rng.u64(1..=10_000), &fields).unwrap();
         let unix_ms = if rng.bool() { layout.end_ms() - 1 } else { rng.u64(layout.epoch_ms()..layout.end_ms()) };
         let worker = rng.u32(..=layout.last_worker());
-        let ids = Holder::fixed(layout.clone(), worker).unwrap().mint(unix_ms, u64::MAX).unwrap();
+        let ids = Holder::fixed(layout.clone(), worker, 0).unwrap().mint(unix_ms, u64::MAX).unwrap();
         assert!(ids.count == layout.ids_per_tick() && ids.highest() <= MAX_ID);
         let sequence = layout.fields().find(|field| field.name == "sequence").unwrap();
         for (index, id) in (0..).zip(ids) {
@@ -58,9 +58,9 @@ fn every_preset_is_a_valid_layout_and_ends_below_2_to_the_63() {
 
 #[test]
 fn a_worker_out_of_range_is_refused() {
-    assert!(Holder::fixed(Layout::default(), 1_023).is_ok());
-    refused(Holder::fixed(Layout::default(), 1_024), Code::InvalidArgument, "0 to 1023");
-    refused(Holder::fixed(Layout::preset("mastodon").unwrap(), 0), Code::InvalidArgument, "only decodes");
+    assert!(Holder::fixed(Layout::default(), 1_023, 0).is_ok());
+    refused(Holder::fixed(Layout::default(), 1_024, 0), Code::InvalidArgument, "0 to 1023");
+    refused(Holder::fixed(Layout::preset("mastodon").unwrap(), 0, 0), Code::InvalidArgument, "only decodes");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Plans, a source's life, lost stripes, and restoring from a snapshot.
 
-use mintid::{Code, Decimal, MAX_ID, Result};
+use mintid::internal::Decimal;
+use mintid::{Code, MAX_ID, Result};
 use mintid_ledger::{
     Caller, DefineOutcome, Definition, Evidence, MemoryStore, Outcome, Restore, Restored, Snapshot, Step, Switch,
 };

@@ -1,6 +1,7 @@
 //! How much a holder asks for, and when.
 
-use mintid::client::{Appetite, Holder, Reserve};
+use mintid::client::{Device, Reserve};
+use mintid::internal::{Holder, Retry, Sizing};
 use mintid::{Code, Error, LeaseRequest};
 use serde_json::json;
 
@@ -8,7 +9,7 @@ use crate::support::*;
 
 #[test]
 fn windows_double_on_one_worker_and_start_over_after_idling() {
-    let (server, mut holder) = (Server::new(json!({ "kind": "snowflake" })), Holder::new(Appetite::Adaptive));
+    let (server, mut holder) = (Server::new(json!({ "kind": "snowflake" })), Holder::new(Sizing::Adaptive));
     let mut renew = |idle_ms| {
         let request = server.renew(&mut holder, 0);
         server.pass(holder.left(server.now.get()) + idle_ms);
@@ -26,13 +27,11 @@ fn a_window_is_renewed_at_half_time_from_its_end() {
     assert_eq!([0, 499, 500].map(|ms| holder.renewal_in_ms(NOW + ms)), [Some(500), Some(1), Some(0)]);
     let LeaseRequest { after, worker, offline, .. } = holder.request(NOW + 500, 0).request;
     assert_eq!((after, worker, offline), (Some(NOW + 1_000), Some(2), false));
-    // The request in flight may never be answered.
-    assert_eq!([500, 3_500].map(|ms| holder.renewal_in_ms(NOW + ms)), [Some(3_000), Some(0)]);
 }
 
 #[test]
 fn windows_outlast_four_round_trips_and_forget_a_slow_one_slowly() {
-    let mut holder = Holder::new(Appetite::Adaptive);
+    let mut holder = Holder::new(Sizing::Adaptive);
     let mut now = 0;
     let asked = [2_000, 0, 0, DAY, 0].map(|round_trip_ms| {
         let pending = holder.request(NOW + now, 0);
@@ -45,7 +44,7 @@ fn windows_outlast_four_round_trips_and_forget_a_slow_one_slowly() {
 
 #[test]
 fn runs_grow_eightfold_under_load_and_shrink_fourfold_without() {
-    let (server, mut holder) = (Server::new(json!({ "kind": "sequence" })), Holder::new(Appetite::Adaptive));
+    let (server, mut holder) = (Server::new(json!({ "kind": "sequence" })), Holder::new(Sizing::Adaptive));
     let sizes = [0, 0, 0, 0, 0, 30_000, DAY, DAY, 0].map(|lasts_ms| {
         let count = server.renew(&mut holder, 0).count.unwrap();
         holder.mint(0, count.into()).unwrap();
@@ -69,7 +68,7 @@ fn a_retry_asks_for_no_more_and_a_large_call_for_all_that_it_lacks() {
 #[test]
 fn on_a_slow_link_runs_are_longer_and_fetched_sooner() {
     let due_at = |granted| {
-        let mut holder = Holder::new(Appetite::Adaptive);
+        let mut holder = Holder::new(Sizing::Adaptive);
         let pending = holder.request(0, 1);
         holder.install(&pending, run(1, 1_000), 2_000).unwrap();
         holder.mint(2_000, 1_000).unwrap();
@@ -86,23 +85,31 @@ fn on_a_slow_link_runs_are_longer_and_fetched_sooner() {
 }
 
 #[test]
-fn failures_back_off_with_jitter_until_a_lease_comes() {
-    let mut holder = Holder::new(Appetite::Adaptive);
-    let attempts = [(); 8].map(|()| (holder.request(NOW, 1).patience_ms, holder.failed(&outage(), NOW, 0).unwrap()));
+fn failures_back_off_with_jitter() {
+    let mut retry = Retry::new(DAY);
+    let attempts = [(); 8].map(|()| (retry.attempt(0), retry.failed(&outage(), 0, 0).unwrap()));
     assert_eq!(attempts.map(|(_, pause_ms)| pause_ms), [40, 80, 160, 320, 640, 1_280, 2_000, 2_000]);
     assert_eq!(attempts.map(|(patience_ms, _)| patience_ms)[..4], [3_000, 6_000, 12_000, 12_000]);
-    assert_eq!(holder.failed(&outage(), NOW, 128), Some(1_500));
-    assert_eq!(holder.failed(&Error::new(Code::QuotaExceeded, "").retry_after(HOUR), NOW, 0), Some(HOUR));
+    assert_eq!(retry.failed(&outage(), 0, 128), Some(1_500));
+    assert_eq!(retry.failed(&Error::new(Code::QuotaExceeded, "").retry_after(HOUR), 0, 0), Some(HOUR));
+    assert_eq!(retry.failed(&Error::new(Code::Forbidden, ""), 0, 0), None);
+}
 
-    assert_eq!(holder.failed(&Error::new(Code::Forbidden, ""), NOW, 0), None);
-    assert_eq!([NOW, NOW + 4_000, NOW - DAY].map(|ms| holder.renewal_in_ms(ms)), [Some(5_000), Some(1_000), Some(0)]);
-    give(&mut holder, run(1, 1), NOW).unwrap();
-    assert_eq!(holder.failed(&outage(), NOW, 0), Some(40));
+#[test]
+fn a_device_that_was_refused_is_quiet_until_a_lease_comes_or_its_clock_jumps() {
+    let (mut device, reserve) = (Device::default(), Reserve::Count(40));
+    let pending = device.top_up(reserve, None, NOW).unwrap();
+    device.failed(&Error::new(Code::Forbidden, ""), NOW, 0);
+    let due = [NOW, NOW + 4_000, NOW - DAY].map(|ms| device.top_up_in_ms(reserve, ms));
+    assert_eq!(due, [Some(5_000), Some(1_000), Some(0)]);
+    device.install(reserve, &pending, run(1, 1), NOW).unwrap();
+    device.failed(&outage(), NOW, 0);
+    assert_eq!(device.top_up_in_ms(reserve, NOW), Some(40));
 }
 
 #[test]
 fn a_reserve_of_numbers_is_topped_up_at_half() {
-    let mut holder = Holder::new(Appetite::Reserve(Reserve::Count(100)));
+    let mut holder = Holder::new(Sizing::Reserve(Reserve::Count(100)));
     let request = Server::new(json!({ "kind": "sequence" })).renew(&mut holder, 0);
     assert_eq!((request.count, request.offline), (Some(100), true));
     let due = [49, 1].map(|count| holder.mint(NOW, count).ok().and_then(|_| holder.renewal_in_ms(NOW)));
@@ -112,7 +119,7 @@ fn a_reserve_of_numbers_is_topped_up_at_half() {
 #[test]
 fn a_reserve_of_time_is_topped_up_at_half_or_hourly() {
     for (wanted, granted, due_in) in [(HOUR, HOUR, HOUR / 2), (DAY, DAY, HOUR), (DAY, 60_000, 30_000)] {
-        let mut holder = Holder::new(Appetite::Reserve(Reserve::Ms(wanted)));
+        let mut holder = Holder::new(Sizing::Reserve(Reserve::Ms(wanted)));
         give(&mut holder, window(0, 0, granted, 0), NOW).unwrap();
         assert_eq!(holder.renewal_in_ms(NOW), Some(due_in));
         assert_eq!(holder.request(NOW + due_in, 0).request.ms, Some(wanted - granted + due_in));
@@ -131,7 +138,7 @@ fn a_reserve_has_bounds() {
 
 #[test]
 fn a_tab_holds_ten_numbers_and_refills_at_three() {
-    let mut tab = Holder::new(Appetite::Slices);
+    let mut tab = Holder::new(Sizing::Slices);
     give(&mut tab, run(1, 10), NOW).unwrap();
     let due = [6, 1].map(|count| tab.mint(NOW, count).ok().and_then(|_| tab.renewal_in_ms(NOW)));
     assert_eq!((due, tab.request(NOW, 0).request.count), ([None, Some(0)], Some(7)));

@@ -1,6 +1,7 @@
 //! Fencing and advancing after a restore.
 
-use mintid::{Code, Decimal, LeaseRequest};
+use mintid::internal::Decimal;
+use mintid::{Code, LeaseRequest};
 use mintid_ledger::{Caller, Command, Definition, GrantRequest, MemoryStore, Reply};
 use serde_json::{Value, json};
 

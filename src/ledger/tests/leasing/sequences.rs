@@ -1,6 +1,7 @@
 //! A sequence's ledgers, and restriping.
 
-use mintid::{Code, Decimal, Lease, LeaseRequest, MAX_ID};
+use mintid::internal::Decimal;
+use mintid::{Code, Lease, LeaseRequest, MAX_ID};
 use mintid_ledger::{Caller, Command, GrantRequest, Reply};
 use serde_json::json;
 

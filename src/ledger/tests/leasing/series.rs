@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
-use mintid::{Code, Decimal, NumberRequest, Result};
+use mintid::internal::Decimal;
+use mintid::{Code, NumberRequest, Result};
 use mintid_ledger::series::{Advance, Date, Format, Query, Series};
 use mintid_ledger::{Caller, Evidence, Kind, MemoryStore, Restore, Switch};
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::task::{Context, Poll, Waker};
 
-use mintid::client::{Appetite, Holder};
+use mintid::internal::{Holder, Sizing};
 use mintid::{Code, Error, Layout, Lease, LeaseRequest, Result, Run, Segment, Window};
 use mintid_ledger::{
     Caller, Command, Definition, GrantRequest, Ledger, Link, MemoryStore, Record, Reply, SourceHandle,
@@ -169,11 +169,11 @@ pub fn run(first: u64, count: u64) -> Lease {
 /// Hands a holder a lease that takes no time to come.
 pub fn give(holder: &mut Holder, lease: Lease, local_ms: u64) -> Result<()> {
     let pending = holder.request(local_ms, 0);
-    holder.install(&pending, lease, local_ms)
+    holder.install(&pending, lease, local_ms).map(drop)
 }
 
 pub fn holding(lease: Lease, local_ms: u64) -> Holder {
-    let mut holder = Holder::new(Appetite::Adaptive);
+    let mut holder = Holder::new(Sizing::Adaptive);
     give(&mut holder, lease, local_ms).unwrap();
     holder
 }

@@ -1,7 +1,7 @@
 //! A Snowflake source's ledger.
 
-use mintid::client::{Appetite, Holder};
-use mintid::{Code, Decimal, Layout, Lease, LeaseRequest};
+use mintid::internal::{Decimal, Holder, Sizing};
+use mintid::{Code, Layout, Lease, LeaseRequest};
 use mintid_ledger::{Caller, Command, GrantRequest, Ledger, Mark, Pool, Reply, Store};
 use serde_json::{Value, json};
 
@@ -30,7 +30,7 @@ fn two_thousand_restarts_all_get_a_lease() {
     let server = Server::new(json!({ "kind": "snowflake", "layout": tiny(1) }));
     let mut last_by_worker = [0; 4];
     for _ in 0..2_000 {
-        let mut holder = Holder::new(Appetite::Adaptive);
+        let mut holder = Holder::new(Sizing::Adaptive);
         server.renew(&mut holder, 1);
         let id = holder.mint(server.now.get(), 1).unwrap().first;
         assert!(std::mem::replace(&mut last_by_worker[tiny_layout(1).worker(id) as usize], id) < id);

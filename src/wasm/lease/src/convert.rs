@@ -1,7 +1,8 @@
 //! JavaScript's times, errors and replies, as the core has them.
 
 use mintid::client::{Device, Failure, Grant, Now};
-use mintid::{Code, Decimal, Error, Result};
+use mintid::internal::Decimal;
+use mintid::{Code, Error, Result};
 use mintid_boundary::values::from_js;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;

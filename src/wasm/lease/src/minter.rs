@@ -1,12 +1,13 @@
 use mintid::Error;
-use mintid::client::{self, Action, Failure, Goal, Key, Minted, Options, Rejection, Reserve};
+use mintid::client::{self, Action, Failure, Goal, Key, Options, Rejection, Reserve};
+use mintid::internal::holder_of;
 use mintid_boundary::MintError;
-use mintid_boundary::values::to_js;
+use mintid_boundary::values::{self, to_js};
 use wasm_bindgen::prelude::*;
 
 use crate::NONE;
 use crate::convert::{Caught, device, grant, jitter, ms, now};
-use crate::writer::{Ids, Writer};
+use crate::writer::to_array;
 
 #[wasm_bindgen(typescript_custom_section)]
 const ACTION: &str = "export type Action =
@@ -42,9 +43,24 @@ pub struct Minter {
     minter: client::Minter,
     /// The last error that the host caught. Calls get that very object, with its stack and its own cause.
     caught: Option<(Error, JsValue)>,
+    may_rewind: bool,
+}
+
+impl From<client::Minter> for Minter {
+    fn from(minter: client::Minter) -> Self {
+        Self { minter, caught: None, may_rewind: false }
+    }
 }
 
 impl Minter {
+    /// The minter, for a call that is made at `wall`.
+    fn at(&mut self, wall: f64) -> &mut client::Minter {
+        if std::mem::take(&mut self.may_rewind) {
+            holder_of(&mut self.minter).rewind_to(ms(wall));
+        }
+        &mut self.minter
+    }
+
     fn remember(&mut self, caught: Caught) -> Error {
         let error = Error::from(&caught);
         self.caught = Some((error.clone(), caught.into()));
@@ -61,18 +77,10 @@ impl Minter {
     fn rejection_to_js(&self, Rejection { error, cause }: Rejection) -> JsValue {
         let error = self.error_to_js(error);
         if let Some(cause) = cause {
-            error.unchecked_ref::<Thrown>().set_cause(self.error_to_js(cause));
+            error.unchecked_ref::<Thrown>().set_cause(self.error_to_js(*cause));
         }
         error
     }
-}
-
-fn ids_to_js(minted: Minted) -> JsValue {
-    let ids = Ids::new(minted.runs.iter().map(|run| run.count as u32).sum());
-    let mut writer = Writer::new(&ids, 0);
-    minted.runs.into_iter().for_each(|run| writer.push(run));
-    writer.flush();
-    ids.into()
 }
 
 #[wasm_bindgen]
@@ -91,13 +99,46 @@ impl Minter {
         options.reserve = reserve_ms.map(ms).map(Reserve::Ms).or(reserve_count.map(ms).map(Reserve::Count));
         (options.is_request_scoped, options.keep_warm) = (is_request_scoped, keep_warm);
         (options.ready, options.slice, options.is_stored) = (ready.into(), slice.map(ms), is_stored);
-        Ok(Self { minter: client::Minter::new(options)?, caught: None })
+        Ok(client::Minter::new(options)?.into())
+    }
+
+    pub fn fixed(layout: JsValue, worker: u32, wall: f64) -> Result<Self, MintError> {
+        Ok(client::Minter::fixed(values::layout(layout)?, worker, ms(wall))?.into())
+    }
+
+    #[wasm_bindgen(js_name = skipPast)]
+    pub fn skip_past(&mut self, id: u64) -> Result<(), MintError> {
+        Ok(self.minter.skip_past(id)?)
+    }
+
+    /// For tests: a fixed worker ID starts afresh if the next call finds that the clock has been set back.
+    #[wasm_bindgen(js_name = allowRewind)]
+    pub fn allow_rewind(&mut self) {
+        self.may_rewind = true;
+    }
+
+    #[wasm_bindgen(js_name = watchClock)]
+    pub fn watch_clock(&mut self, wall: f64, steady: f64) -> bool {
+        self.minter.watch_clock(now(wall, steady))
+    }
+
+    #[wasm_bindgen(js_name = dropLeases)]
+    pub fn drop_leases(&mut self) {
+        self.minter.drop_leases();
+    }
+
+    pub fn copied(&mut self) {
+        self.minter.copied();
+    }
+
+    pub fn cancel(&mut self, call: f64) {
+        self.minter.cancel(ms(call));
     }
 
     /// Whether `unchecked` needs the time.
     #[wasm_bindgen(getter)]
-    pub fn timed(&mut self) -> bool {
-        self.minter.holder().is_timed()
+    pub fn timed(&self) -> bool {
+        self.minter.is_timed()
     }
 
     /// Whether every call for IDs needs a request.
@@ -108,7 +149,7 @@ impl Minter {
 
     /// The fast path: an ID, or -1 if something must be decided.
     pub fn unchecked(&mut self, wall: f64) -> i64 {
-        match self.minter.holder().mint_unchecked(wall as u64) {
+        match self.minter.mint_unchecked(wall as u64) {
             Some(id) => id as i64,
             None => NONE,
         }
@@ -116,13 +157,13 @@ impl Minter {
 
     /// An ID, or -1 if the call would have to wait.
     pub fn mint(&mut self, wall: f64) -> i64 {
-        self.minter.try_mint(ms(wall)).map_or(NONE, |id| id as i64)
+        self.at(wall).try_mint(ms(wall)).map_or(NONE, |id| id as i64)
     }
 
     /// An ID, or else it throws why there is none.
     #[wasm_bindgen(js_name = mintOrThrow)]
     pub fn mint_or_throw(&mut self, wall: f64) -> Result<i64, JsValue> {
-        self.minter.try_mint(ms(wall)).map(|id| id as i64).map_err(|rejection| self.rejection_to_js(rejection))
+        self.at(wall).try_mint(ms(wall)).map(|id| id as i64).map_err(|rejection| self.rejection_to_js(rejection))
     }
 
     #[wasm_bindgen(js_name = isOpen)]
@@ -140,7 +181,7 @@ impl Minter {
     ) -> f64 {
         let named = || if goal.as_string().as_deref() == Some("open") { Goal::Open } else { Goal::Stock };
         let goal = goal.as_f64().map_or_else(named, |count| Goal::Ids(count as u64));
-        self.minter.want(goal, timeout_ms.map_or(client::Minter::DEFAULT_TIMEOUT_MS, ms), now(wall, steady)) as f64
+        self.at(wall).want(goal, timeout_ms.map_or(client::Minter::DEFAULT_TIMEOUT_MS, ms), now(wall, steady)) as f64
     }
 
     /// `undefined` means that there is nothing to do, and no timer to set.
@@ -148,7 +189,7 @@ impl Minter {
     pub fn poll(&mut self, call: Option<f64>, wall: f64, steady: f64) -> Result<JsValue, MintError> {
         let plain = |kind, key: Key, value| action(kind, key as f64, value, JsValue::UNDEFINED, 0.0);
         Ok(match self.minter.poll(call.map(ms), now(wall, steady)) {
-            Action::Deliver(call, minted) => plain(Kind::Deliver, call, ids_to_js(minted)),
+            Action::Deliver(call, minted) => plain(Kind::Deliver, call, to_array(minted).into()),
             Action::Reject(call, rejection) => plain(Kind::Reject, call, self.rejection_to_js(rejection)),
             Action::Send(request) => {
                 let body = request.lease.map_or(Ok(JsValue::UNDEFINED), |lease| to_js(&lease))?;

@@ -1,16 +1,17 @@
-use mintid::client::{self, Minter};
+use mintid::client::Minter;
+use mintid::internal;
 use wasm_bindgen::prelude::*;
 
 use crate::convert::{Caught, jitter, ms};
 
 #[wasm_bindgen]
-pub struct Retry(client::Retry);
+pub struct Retry(internal::Retry);
 
 #[wasm_bindgen]
 impl Retry {
     #[wasm_bindgen(constructor)]
     pub fn new(timeout_ms: Option<f64>) -> Self {
-        Self(client::Retry::new(timeout_ms.map_or(Minter::DEFAULT_TIMEOUT_MS, ms)))
+        Self(internal::Retry::new(timeout_ms.map_or(Minter::DEFAULT_TIMEOUT_MS, ms)))
     }
 
     /// How long to wait for this attempt's reply.

@@ -2,10 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 
+use mintid::Error;
 use mintid::formats::{
     Alphabet, Generator, KsuidGenerator, NanoIdGenerator, TypeId, TypeIdGenerator, UlidGenerator, UuidV4, UuidV7,
 };
-use mintid::{EntropyPool, Error};
+use mintid::internal::EntropyPool;
 use mintid_boundary::{MintError, checked_time, draw_entropy};
 use wasm_bindgen::prelude::*;
 

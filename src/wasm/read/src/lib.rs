@@ -2,7 +2,8 @@
 
 mod readings;
 
-use mintid::{Encoding, Error, IdType, Layout, bounds};
+use mintid::internal::IdType;
+use mintid::{Encoding, Error, Layout, bounds};
 use mintid_boundary::{MintError, values};
 use wasm_bindgen::prelude::*;
 
@@ -33,7 +34,7 @@ pub fn inspect(id: &str, layout: JsValue, now_ms: f64) -> Result<JsValue, MintEr
 /// The fast path: a time, or NaN if `timeOf` must decide. A `Result` would cross as an array.
 #[wasm_bindgen(js_name = timeOfBare)]
 pub fn time_of_bare(id: &str) -> f64 {
-    mintid::time_of_bare(id.as_bytes()).map_or(f64::NAN, |unix_ms| unix_ms as f64)
+    mintid::internal::time_of_bare(id.as_bytes()).map_or(f64::NAN, |unix_ms| unix_ms as f64)
 }
 
 #[wasm_bindgen(js_name = timeOf)]

@@ -1,7 +1,8 @@
 //! The coordinator behind `testClient`: the server's ledger, in memory.
 
 use futures_util::FutureExt;
-use mintid::{Decimal, Lease, LeaseRequest, Result, check_name};
+use mintid::internal::{Decimal, check_name};
+use mintid::{Lease, LeaseRequest, Result};
 use mintid_boundary::MintError;
 use mintid_ledger::json;
 use mintid_ledger::{Caller, Definition, GrantRequest, Kind, MemoryLink};

@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
-use mintid::formats::uuid_v1::{self, Order, Origin, Stamper};
+use mintid::Error;
 use mintid::formats::{Generator, UuidV4, UuidV7};
-use mintid::{EntropyPool, Error};
+use mintid::internal::EntropyPool;
+use mintid::internal::uuid_v1::{self, Order, Origin, Stamper};
 use mintid_boundary::{MintError, checked_time, draw_entropy};
 use uuid::{Builder, Uuid};
 use wasm_bindgen::prelude::*;

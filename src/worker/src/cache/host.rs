@@ -8,7 +8,8 @@ use std::rc::Rc;
 use futures_channel::oneshot;
 use futures_util::FutureExt;
 use futures_util::future::{Either, select};
-use mintid::client::{Action, Goal, Grant, Minted, Now, Request, Tickets};
+use mintid::client::{Action, Goal, Grant, Minted, Now, Request};
+use mintid::internal::MAX_TICKETS;
 use mintid::{Lease, LeaseRequest, Result};
 use mintid_ledger::{Caller, GrantRequest};
 use worker::Context;
@@ -78,7 +79,7 @@ fn send(
 
 async fn fetch(source: &CachedSource, bindings: &Bindings, request: Request) -> Result<Grant> {
     let tickets = LeaseRequest { count: Some(request.need), ..LeaseRequest::default() };
-    let asked = match request.lease.filter(|_| !source.is_strict() || request.need > Tickets::MAX_COUNT) {
+    let asked = match request.lease.filter(|_| !source.is_strict() || request.need > MAX_TICKETS) {
         Some(request) => GrantRequest::new(request, Caller::Isolate),
         None => GrantRequest::new(tickets, Caller::Tickets),
     };

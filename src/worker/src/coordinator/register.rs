@@ -1,6 +1,7 @@
 //! A series' register in SQLite.
 
-use mintid::{Decimal, Result};
+use mintid::Result;
+use mintid::internal::Decimal;
 use mintid_ledger::series::{Entry, Place, Register, Row};
 use serde::Deserialize;
 use worker::SqlStorageValue;

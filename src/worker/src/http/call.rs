@@ -18,7 +18,7 @@ const MAX_LARGE_BODY_BYTES: usize = 4_096 * 1024;
 /// A body that stalls holds a connection, and with it one of the server's open files.
 const BODY_SECONDS: u64 = 10;
 const LARGE_BODY_SECONDS: u64 = 60;
-const MAX_COUNT: u32 = mintid::client::Tickets::MAX_COUNT;
+const MAX_COUNT: u32 = mintid::internal::MAX_TICKETS;
 
 /// One request, and what came with it.
 pub struct Call {

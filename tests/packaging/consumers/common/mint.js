@@ -1,8 +1,13 @@
 import { connect, createSnowflake, inspect, ksuid, MintError, nanoid, typeid, ulid, uuidv4, uuidv7 } from 'mintid';
 import { v4, v5, v7 } from 'mintid/uuid';
 
-// At the top level, where a Worker has no clock and no entropy.
-const snowflakes = createSnowflake({ worker: 7 });
+function snowflake() {
+  try {
+    return String(createSnowflake({ worker: 7 }).nextSync());
+  } catch (error) {
+    return error.message;
+  }
+}
 
 function refusal() {
   try {
@@ -25,7 +30,7 @@ export function mint() {
     v4: v4(),
     v5: v5('www.example.com', v5.DNS),
     v7: v7(),
-    snowflake: String(snowflakes.nextSync()),
+    snowflake: snowflake(),
     inspected: inspect('019009be-8800-7000-8000-000000000000')[0].time.toISOString(),
   };
 }

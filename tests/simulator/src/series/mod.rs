@@ -8,7 +8,8 @@ mod server;
 use std::task::{Context, Poll, Waker};
 
 use fastrand::Rng;
-use mintid::{Code, Decimal, NumberRequest, Result};
+use mintid::internal::Decimal;
+use mintid::{Code, NumberRequest, Result};
 use mintid_ledger::series::{Date, Entry, Query, Row, Series};
 use mintid_ledger::{Caller, Kind, SourceHandle};
 

@@ -1,6 +1,6 @@
 //! What an operator does to a series.
 
-use mintid::Decimal;
+use mintid::internal::Decimal;
 use mintid_ledger::series::{Advance, normalize};
 use mintid_ledger::{Evidence, MemoryStore, Restore, Snapshot, Switch};
 use serde_json::{Value, from_value, json};

@@ -1,12 +1,13 @@
 //! Asking the coordinator: for a lease, or for the tickets of all the calls that wait.
 
 use super::Minter;
-use super::serving::News;
+use super::serving::Answer;
 use crate::client::holder::{Pending, repeated_reply};
 use crate::client::host::{Action, Failure, Goal, Grant, Key, Now, Request, wrong_reply};
 use crate::client::single_flight::Flight;
 use crate::client::tickets::Tickets;
-use crate::{Code, MAX_RUN, Result, Run};
+use crate::protocol::lease::{MAX_RUN, MAX_TICKETS};
+use crate::{Code, Result, Run};
 
 impl Minter {
     /// Takes in what came of a request. `jitter` is any random byte.
@@ -24,22 +25,23 @@ impl Minter {
         match outcome.and_then(|grant| Ok(self.take_in(&flight, grant)?)) {
             Ok(()) => {
                 self.requests.succeeded();
-                self.most_sharers = self.most_sharers.saturating_mul(2);
-                self.serve(Some(News::Leased));
+                self.serve(Some(Answer::Granted));
             }
             Err(failure) if failure.error.code == Code::StrictSource && self.may_turn_strict() => {
                 self.tickets = Some(Tickets::default());
                 self.requests.succeeded();
             }
             Err(failure) => {
-                self.refused_tickets = flight.request.need.into();
-                let news = self.note_failure(failure, flight.is_awaited, jitter);
-                // What is left may be enough for some of the calls that shared the request.
-                if self.tickets.is_some() && self.requests.was_too_large() && flight.calls > 1 {
-                    self.most_sharers = flight.calls / 2;
-                    return self.requests.lift_pause();
+                let answer = self.note_failure(failure, flight.is_awaited, jitter);
+                if let Some(tickets) = &mut self.tickets {
+                    tickets.refused = flight.request.need.into();
+                    // What is left may be enough for some of the calls that shared the request.
+                    if self.requests.was_too_large() && flight.calls > 1 {
+                        tickets.most_sharers = flight.calls / 2;
+                        return self.requests.lift_pause();
+                    }
                 }
-                self.serve(news);
+                self.serve(answer);
             }
         }
     }
@@ -57,7 +59,7 @@ impl Minter {
             }
             // A host that reaches the ledger itself may answer a first request with tickets, and so save a round trip.
             (Grant::Tickets(run, stripe), _) if self.tickets.is_some() || self.may_turn_strict() => {
-                let run = self.tickets.get_or_insert_default().accept_run(flight.request.need, run, stripe)?;
+                self.tickets.get_or_insert_default().accept(flight.request.need, run, stripe)?;
                 self.share_out(run, stripe);
                 Ok(())
             }
@@ -74,7 +76,7 @@ impl Minter {
     }
 
     /// Notes a failure, and says whether it ends the calls that depend on it.
-    pub(super) fn note_failure(&mut self, failure: Failure, was_awaited: bool, jitter: u8) -> Option<News> {
+    pub(super) fn note_failure(&mut self, failure: Failure, was_awaited: bool, jitter: u8) -> Option<Answer> {
         if failure.error.code == Code::Rewound {
             self.holder.fail(failure.error.clone());
         }
@@ -86,7 +88,7 @@ impl Minter {
             self.lift_pause();
             return None;
         }
-        (!may_help || is_out_of_stock || self.options.fails_fast).then_some(News::Refused)
+        (!may_help || is_out_of_stock || self.options.fails_fast).then_some(Answer::Refused)
     }
 
     /// Gives up a request that has had its time, or whose owner seems dead, and says whether it did.
@@ -115,7 +117,7 @@ impl Minter {
         if self.missed > self.holder.left(self.clocks.wall_ms) && !self.holder.is_timed() {
             return Some(self.now_ms);
         }
-        let due_in_ms = self.holder.due_in_ms(self.clocks.wall_ms);
+        let due_in_ms = self.holder.renewal_in_ms(self.clocks.wall_ms);
         // An idle holder lets its lease run out.
         self.was_used &= due_in_ms == Some(0);
         due_in_ms.filter(|_| self.was_used || self.options.keep_warm).map(|due_in_ms| self.now_ms + due_in_ms)
@@ -148,9 +150,10 @@ impl Minter {
 
     /// Marks the calls that the next tickets are for. Returns how many they are, and how many tickets they want.
     fn choose_sharers(&mut self) -> (usize, u64) {
-        let (mut calls, mut count, most) = (0, 0, u64::from(Tickets::MAX_COUNT));
+        let (mut calls, mut count, most) = (0, 0, u64::from(MAX_TICKETS));
+        let most_sharers = self.tickets.as_ref().map_or(usize::MAX, |tickets| tickets.most_sharers);
         self.queue.all().for_each(|call| call.asked = 0);
-        for call in self.queue.live(self.now_ms).filter(|call| call.lacking() > 0).take(self.most_sharers) {
+        for call in self.queue.live(self.now_ms).filter(|call| call.lacking() > 0).take(most_sharers) {
             // A call is split between requests only if it is too large for one.
             if calls > 0 && count + call.lacking() > most {
                 break;

@@ -1,9 +1,10 @@
 //! The state machine that every host drives.
 //!
 //! This file takes in events and answers polls. `serving` ends calls, `fetching` talks to the coordinator, and `storing`
-//! to the device's store.
+//! to the device's store. `fixed` has what only a fixed worker ID needs.
 
 mod fetching;
+mod fixed;
 mod serving;
 mod storing;
 
@@ -12,10 +13,11 @@ use super::holder::Holder;
 use super::host::{Action, Goal, Key, Minted, Now, Options, Timer};
 use super::queue::{Call, Queue, SILENCE_MS};
 use super::single_flight::SingleFlight;
-use super::sizing::{Appetite, Reserve, SLICE_COUNT};
+use super::sizing::{Reserve, SLICE_COUNT, Sizing};
 use super::stored::Stored;
 use super::tickets::Tickets;
-use crate::{Code, Error, MAX_RUN, Result};
+use crate::protocol::lease::MAX_RUN;
+use crate::{Code, Error, Result};
 
 /// In a Worker, the longest that a call sleeps before it looks whether another's request has brought its IDs.
 const MAX_NAP_MS: u64 = 10;
@@ -44,16 +46,12 @@ const MAX_NAP_MS: u64 = 10;
 #[derive(Clone, Debug)]
 pub struct Minter {
     options: Options,
-    holder: Holder,
+    pub(crate) holder: Holder,
     /// Set once the source is known to be a strict sequence.
     tickets: Option<Tickets>,
     stored: Option<Stored>,
     queue: Queue,
     requests: SingleFlight,
-    /// The most calls in one request for tickets. It halves when a shared request is too large.
-    most_sharers: usize,
-    /// The size of the last request for tickets that failed.
-    refused_tickets: u64,
     /// Whether the first call in the queue lacks a lease.
     is_dry: bool,
     tick_wait: Option<TickWait>,
@@ -77,6 +75,13 @@ struct TickWait {
     wall_ms: u64,
 }
 
+impl Default for Minter {
+    /// A minter with the default [`Options`].
+    fn default() -> Self {
+        Self::of(Holder::new(Sizing::Adaptive))
+    }
+}
+
 impl Minter {
     /// How long a call waits, unless its caller says otherwise.
     pub const DEFAULT_TIMEOUT_MS: u64 = 10_000;
@@ -94,16 +99,15 @@ impl Minter {
         Error::require(has_numbers || options.slice.is_none(), "offline.slice goes with offline.count")?;
 
         let stored = reserve.filter(|_| options.is_stored).map(Stored::new);
-        let appetite = if stored.is_some() { Some(Appetite::Slices) } else { reserve.map(Appetite::Reserve) };
-        let mut holder = Holder::new(appetite.unwrap_or_default());
+        let sizing = if stored.is_some() { Some(Sizing::Slices) } else { reserve.map(Sizing::Reserve) };
+        let mut holder = Holder::new(sizing.unwrap_or_default());
         holder.ready = options.ready;
         holder.slice = options.slice.filter(|_| stored.is_some()).unwrap_or(SLICE_COUNT);
         let keep_warm = options.keep_warm || options.ready > 0 || (reserve.is_some() && stored.is_none());
         Ok(Self { options: Options { keep_warm, ..options }, stored, ..Self::of(holder) })
     }
 
-    /// A minter around a holder, such as one of a [fixed](Holder::fixed) worker ID.
-    pub fn of(holder: Holder) -> Self {
+    fn of(holder: Holder) -> Self {
         Self {
             options: Options::default(),
             holder,
@@ -111,8 +115,6 @@ impl Minter {
             stored: None,
             queue: Queue::default(),
             requests: SingleFlight::default(),
-            most_sharers: usize::MAX,
-            refused_tickets: 0,
             is_dry: false,
             tick_wait: None,
             was_used: false,
@@ -124,10 +126,17 @@ impl Minter {
         }
     }
 
-    /// The holder inside, whose [`mint_unchecked`](Holder::mint_unchecked) is the fast path.
+    /// The fast path: one ID, if nothing needs deciding. On `None`, call [`try_mint`](Self::try_mint) or
+    /// [`want`](Self::want).
     #[inline(always)]
-    pub fn holder(&mut self) -> &mut Holder {
-        &mut self.holder
+    pub fn mint_unchecked(&mut self, wall_ms: u64) -> Option<u64> {
+        self.holder.mint_unchecked(wall_ms)
+    }
+
+    /// Whether IDs depend on the clock. If not, the fast path ignores its argument.
+    #[inline(always)]
+    pub fn is_timed(&self) -> bool {
+        self.holder.is_timed()
     }
 
     /// Whether no call is waiting, so that minting by the fast path would not jump the queue.
@@ -144,6 +153,7 @@ impl Minter {
     /// Notes a call. Its key comes back in an [`Action::Deliver`] or an [`Action::Reject`], by `timeout_ms` at the latest.
     pub fn want(&mut self, goal: Goal, timeout_ms: u64, now: Now) -> Key {
         self.observe(now);
+        let timeout_ms = timeout_ms.max(self.least_timeout_ms());
         if timeout_ms == 0 {
             self.missed = self.missed.max(if let Goal::Ids(count) = goal { count } else { 1 });
         } else if self.queue.live(self.now_ms).next().is_none() {
@@ -151,7 +161,8 @@ impl Minter {
         }
         let (key, began_ms, silent_ms) = (self.new_key(), self.now_ms, self.silent_ms());
         let deadline_ms = began_ms.saturating_add(timeout_ms);
-        let call = Call { key, goal, began_ms, deadline_ms, silent_ms, asked: 0, minted: Minted::default() };
+        let (wall_ms, minted) = (now.wall_ms, Minted::default());
+        let call = Call { key, goal, began_ms, wall_ms, deadline_ms, silent_ms, asked: 0, minted };
         match &mut self.stored {
             Some(stored) if goal == Goal::Stock => stored.readers.push(call),
             _ => self.queue.push(call),
@@ -180,6 +191,17 @@ impl Minter {
         self.requests = SingleFlight::default();
     }
 
+    /// Gives up all that another copy of this memory could use too: leases, slices, and replies that are on their way.
+    /// Calls go on, with new leases. A fixed worker ID is not affected.
+    pub fn drop_leases(&mut self) {
+        if !self.is_fixed() {
+            self.holder.drop_leases();
+            self.requests = SingleFlight::default();
+            self.queue.all().for_each(Call::start_over);
+            self.stored.iter_mut().for_each(Stored::drop_transactions);
+        }
+    }
+
     /// What is left of the reserve, if there is one. A stored one is as it was at the last transaction.
     pub fn stock(&mut self, wall_ms: u64) -> Option<Stock> {
         let in_store = self.stored.as_ref().map_or(0, Stored::left);
@@ -193,6 +215,7 @@ impl Minter {
         self.observe(now);
         let poller = call.unwrap_or(0);
         self.hear_from(poller);
+        self.watch_clock(now);
         self.end_tick_wait();
         self.serve(None);
         if self.expire_flight() | self.expire_calls() {
@@ -260,6 +283,9 @@ impl Minter {
 
     /// When the poller has to look again.
     fn timer(&mut self, poller: Key, waiting_since_ms: Option<u64>) -> Option<Timer> {
+        if self.doubts_clock() {
+            return Some(Timer { in_ms: 0, at_ms: self.now_ms, is_idle: false });
+        }
         let readers_ms = self.stored.as_ref().and_then(|stored| stored.readers.next_deadline_ms());
         let deadline_ms = earliest([self.queue.next_deadline_ms(), readers_ms]);
         let work_ms = if self.stored.is_some() { self.next_transaction_ms() } else { self.next_request_ms() };

@@ -7,11 +7,11 @@ use crate::{Code, Error};
 
 const GO_ONLINE: &str = "no offline IDs are left: go online to get more";
 
-/// What has just happened, which decides the fate of calls that are short of a lease.
+/// What a request or a transaction has just brought, which decides the fate of calls that are short of a lease.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum News {
+pub(super) enum Answer {
     /// A lease has come. However short it is, it opens the source.
-    Leased,
+    Granted,
     /// A failure that is not worth a retry.
     Refused,
 }
@@ -48,12 +48,12 @@ impl Minter {
     }
 
     /// Serves calls in order, up to the first that has to go on waiting.
-    pub(super) fn serve(&mut self, news: Option<News>) {
+    pub(super) fn serve(&mut self, answer: Option<Answer>) {
         self.is_dry = false;
         loop {
             let head = self.queue.live(self.now_ms).next().map(|call| (call.key, call.goal, call.deadline_ms));
             let Some((key, goal, deadline_ms)) = head else { return self.tick_wait = None };
-            let rejection = match self.fill(key, goal, news) {
+            let rejection = match self.fill(key, goal, answer) {
                 Ok(()) => None,
                 Err(Stall::Failed(error)) => Some(error.into()),
                 Err(Stall::Wait(wait_ms)) if self.now_ms + wait_ms > deadline_ms => {
@@ -66,7 +66,7 @@ impl Minter {
                     self.tick_wait = self.tick_wait.filter(|earlier| earlier.wall_ms == wait.wall_ms).or(Some(wait));
                     return;
                 }
-                Err(Stall::Dry) if self.is_refused(goal, deadline_ms, news) => {
+                Err(Stall::Dry) if self.is_refused(goal, deadline_ms, answer) => {
                     self.refusal().and_then(|refusal| self.unless_tolerated(goal, refusal))
                 }
                 Err(Stall::Dry) => return (self.is_dry, self.tick_wait) = (true, None),
@@ -76,34 +76,33 @@ impl Minter {
     }
 
     /// Gives a call all that it waits for, or as much as there is.
-    fn fill(&mut self, key: Key, goal: Goal, news: Option<News>) -> Result<(), Stall> {
-        if let Some(failure) = &self.holder.failure {
-            return Err(Stall::Failed(failure.clone()));
-        }
+    fn fill(&mut self, key: Key, goal: Goal, answer: Option<Answer>) -> Result<(), Stall> {
+        self.holder.check_alive().map_err(Stall::Failed)?;
         if goal == Goal::Open {
             self.holder.check_ready().map_err(Stall::Failed)?;
-            let has_lease = news == Some(News::Leased) && self.options.ready == 0;
+            let has_lease = answer == Some(Answer::Granted) && self.options.ready == 0;
             return if has_lease || self.is_open(self.clocks.wall_ms) { Ok(()) } else { Err(Stall::Dry) };
         }
         let Some(call) = self.queue.get(key) else { return Ok(()) };
         while call.lacking() > 0 {
             // A strict sequence's holder never has a lease, so it is dry until `share_out` has served the call.
-            call.give(self.holder.mint(self.clocks.wall_ms, call.lacking())?);
+            call.give(self.holder.mint_since(self.clocks.wall_ms, call.wall_ms, call.lacking())?);
             (self.was_used, self.missed) = (true, 0);
         }
         Ok(())
     }
 
     /// Whether the last failure ends a call that is short of a lease.
-    fn is_refused(&mut self, goal: Goal, deadline_ms: u64, news: Option<News>) -> bool {
+    fn is_refused(&mut self, goal: Goal, deadline_ms: u64, answer: Option<Answer>) -> bool {
         let wanted = self.wanted_for(goal);
-        let is_smaller = self.tickets.is_some() && self.requests.was_too_large() && wanted < self.refused_tickets;
+        let is_smaller =
+            self.requests.was_too_large() && self.tickets.as_ref().is_some_and(|tickets| wanted < tickets.refused);
         if is_smaller {
             self.requests.lift_pause();
         }
         let lacking = wanted.saturating_sub(self.holder.left(self.clocks.wall_ms));
         let is_in_store = self.stored.as_ref().is_some_and(|stored| stored.may_cover(lacking));
-        !is_smaller && !is_in_store && (news == Some(News::Refused) || self.requests.is_hopeless_by(deadline_ms))
+        !is_smaller && !is_in_store && (answer == Some(Answer::Refused) || self.requests.is_hopeless_by(deadline_ms))
     }
 
     /// How many IDs have to be in hand for a call to end.
@@ -125,7 +124,7 @@ impl Minter {
 
     /// A device whose reserve is spent still opens, so that its app can start, say so, and top up later.
     fn unless_tolerated(&self, goal: Goal, rejection: Rejection) -> Option<Rejection> {
-        let code = rejection.cause.as_ref().unwrap_or(&rejection.error).code;
+        let code = rejection.cause.as_deref().unwrap_or(&rejection.error).code;
         let is_mendable = !matches!(code, Code::StorageFailed | Code::InvalidArgument | Code::Rewound);
         let has_leased = self.stored.as_ref().is_some_and(|stored| stored.has_leased());
         (!(goal == Goal::Open && is_mendable && has_leased)).then_some(rejection)
@@ -173,5 +172,8 @@ impl Minter {
 fn because(error: Error, failure: Option<&Failure>) -> Rejection {
     let Some(Failure { error: cause, .. }) = failure else { return error.into() };
     let message = format!("{} ({})", error.message, cause.message).into();
-    Rejection { error: Error { message, retry_after_ms: cause.retry_after_ms, ..error }, cause: Some(cause.clone()) }
+    Rejection {
+        error: Error { message, retry_after_ms: cause.retry_after_ms, ..error },
+        cause: Some(cause.clone().into()),
+    }
 }

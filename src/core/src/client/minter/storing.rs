@@ -3,7 +3,7 @@
 //! Every transaction does the same three things, each if it is due: it stores the reply to a top-up, takes slices, and
 //! claims the next top-up. Nothing that it takes is used before it has committed.
 
-use super::serving::News;
+use super::serving::Answer;
 use super::{Minter, earliest};
 use crate::client::backoff::FIRST_PATIENCE_MS;
 use crate::client::device::Device;
@@ -168,18 +168,18 @@ impl Minter {
         for key in readers {
             stored.readers.end(key, outcome.as_ref().err().map(|error| error.clone().into()));
         }
-        let news = match outcome {
+        let answer = match outcome {
             Ok(staged) => self.act_on(staged, reply),
             Err(error) => {
                 (stored.retry_ms, stored.review_ms) = (self.now_ms + FAILED_PAUSE_MS, self.now_ms + FAILED_PAUSE_MS);
                 self.note_failure(error.into(), true, 0);
-                Some(News::Refused)
+                Some(Answer::Refused)
             }
         };
-        self.serve(news);
+        self.serve(answer);
     }
 
-    fn act_on(&mut self, staged: Staged, reply: Option<Reply>) -> Option<News> {
+    fn act_on(&mut self, staged: Staged, reply: Option<Reply>) -> Option<Answer> {
         let Staged { mut failure, slices, claimed, seen } = staged;
         let has_slices = !slices.is_empty();
         for (pending, slice) in slices {
@@ -213,7 +213,7 @@ impl Minter {
         if reply.is_some() || store_had_failed {
             self.requests.succeeded();
         }
-        has_slices.then_some(News::Leased)
+        has_slices.then_some(Answer::Granted)
     }
 
     pub(super) fn expire_readers(&mut self) {

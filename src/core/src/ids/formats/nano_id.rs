@@ -1,5 +1,6 @@
 use super::{Generator, bytes_at};
-use crate::{EntropyPool, Error, Result};
+use crate::ids::entropy::EntropyPool;
+use crate::{Error, Result};
 
 /// Nano IDs of the default shape: 21 characters of `A-Za-z0-9_-`, which is 126 random bits.
 #[derive(Clone, Copy, Debug, Default)]

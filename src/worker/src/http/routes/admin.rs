@@ -1,6 +1,7 @@
 //! The operator's routes. The router has checked the admin token and the name.
 
-use mintid::{Decimal, Error, Result};
+use mintid::internal::Decimal;
+use mintid::{Error, Result};
 use mintid_ledger::{DefineOutcome, Definition, Switch, unknown_source};
 use mintid_ledger::{json, token};
 use serde::Deserialize;

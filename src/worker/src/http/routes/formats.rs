@@ -5,7 +5,8 @@ use std::cell::RefCell;
 use mintid::formats::{
     Generator, KsuidGenerator, NanoIdGenerator, TypeId, TypeIdGenerator, UlidGenerator, UuidV4, UuidV7,
 };
-use mintid::{Code, EntropyPool, Error, Layout, Reading, Result};
+use mintid::internal::EntropyPool;
+use mintid::{Code, Error, Layout, Reading, Result};
 use serde::Serialize;
 use worker::web_sys::Response;
 

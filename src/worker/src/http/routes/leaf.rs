@@ -1,6 +1,7 @@
 //! The routes of Meituan's Leaf, which answers every failure with status 500.
 
-use mintid::{Decimal, Error, Layout, Result, iso_date};
+use mintid::internal::{Decimal, iso_date};
+use mintid::{Error, Layout, Result};
 use worker::web_sys::Response;
 
 use super::{minting, refuse};

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use mintid::client::Minted;
-use mintid::{Error, Lease, LeaseRequest, Result, check_name};
+use mintid::internal::check_name;
+use mintid::{Error, Lease, LeaseRequest, Result};
 use mintid_ledger::json;
 use mintid_ledger::token::Scope;
 use mintid_ledger::{GrantRequest, strict_source};

@@ -10,7 +10,8 @@ mod series;
 mod tinyid;
 
 use futures_util::future::LocalBoxFuture;
-use mintid::{Code, Error, Result, check_name};
+use mintid::internal::check_name;
+use mintid::{Code, Error, Result};
 use mintid_ledger::Switch;
 use wasm_bindgen::JsCast;
 use worker::wasm_bindgen_futures::JsFuture;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use mintid::{NumberRequest, Result, check_name};
+use mintid::internal::check_name;
+use mintid::{NumberRequest, Result};
 use mintid_ledger::json;
 use mintid_ledger::series::{Advance, Jump, Series, to_csv};
 use mintid_ledger::token::Scope;

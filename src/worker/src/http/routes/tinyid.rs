@@ -1,6 +1,7 @@
 //! The routes of Didi's Tinyid, which reports failures under status 200.
 
-use mintid::{Code, Error, Lease, LeaseRequest, Result, check_name};
+use mintid::internal::check_name;
+use mintid::{Code, Error, Lease, LeaseRequest, Result};
 use mintid_ledger::token::Scope;
 use worker::web_sys::Response;
 
