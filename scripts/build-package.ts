@@ -25,12 +25,11 @@ function wasmLoader(source: (name: string) => string): Plugin {
 const wasmBytes = (name: string) => readFileSync(`${GENERATED}/${name}.wasm`);
 const starting = (module: string) => `export default (imports) => new WebAssembly.Instance(${module}, imports);`;
 
-const packed = wasmLoader((name) => {
-  if (name === 'unpack') return `export default '${wasmBytes(name).toString('base64')}';`;
-  const bytes = `unpack(unpacker, '${readFileSync(`${GENERATED}/${name}.lzma.txt`, 'utf8')}', ${wasmBytes(name).length})`;
-  return `import unpacker from 'wasm:unpack'; import { unpack } from './pkg/src/runtime/unpack.ts';
-    ${starting(`new WebAssembly.Module(${bytes})`)}`;
-});
+/** Gzip finds a module's repeats in hex, where base64 hides two in three of them. */
+const inHex = wasmLoader(
+  (name) => `import { fromHex } from './pkg/src/runtime/hex.ts';
+    ${starting(`new WebAssembly.Module(fromHex('${wasmBytes(name).toString('hex')}'))`)}`,
+);
 
 /** Node decodes base64 natively, which starts sooner, and downloads nothing. */
 const inBase64 = wasmLoader((name) =>
@@ -57,7 +56,7 @@ const runtime = (host: string, text: string) => ({
 export const SHARED: BuildOptions = { bundle: true, format: 'esm', target: 'es2022', logLevel: 'warning' };
 
 const TARGETS: Record<string, BuildOptions> = {
-  inline: { plugins: [packed], alias: runtime('host', 'text') },
+  inline: { plugins: [inHex], alias: runtime('host', 'text') },
   workerd: { plugins: [imported('')], alias: runtime('host-workerd', 'text'), external: ['cloudflare:workers'] },
   'edge-light': { plugins: [imported('?module')], alias: runtime('host-edge', 'text') },
 };
@@ -132,6 +131,6 @@ export async function buildPackage(): Promise<void> {
     external: ['cloudflare:workers', '*.wasm'],
   });
   const worker = readFileSync('src/worker/build/index_bg.wasm', 'latin1');
-  writeFileSync(`${DIST}/worker/index_bg.wasm`, hideMachinePaths(worker, '.'), 'latin1');
+  writeFileSync(`${DIST}/worker/index_bg.wasm`, hideMachinePaths(worker), 'latin1');
   buildTypes(ALL_ENTRIES, `${DIST}/types`);
 }

@@ -1,18 +1,16 @@
 // Compiles the npm package's wasm modules into pkg/generated.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { compress } from './compress.ts';
 import { glueTypes, wrapGlue } from './glue.ts';
 import { run, unlessFresh } from './shell.ts';
 
 export const GENERATED = 'pkg/generated';
 const WASM_TARGET = 'wasm32-unknown-unknown';
-const UNPACKER = `${GENERATED}/unpack.wasm`;
 const SHRINK = 'scripts/shrink-wasm.ts';
 /** A change to one of these makes every module stale. */
-export const BINDING_SCRIPTS = [import.meta.filename, SHRINK, 'scripts/glue.ts', 'scripts/panics.ts'];
+export const BINDING_SCRIPTS = [import.meta.filename, SHRINK, 'scripts/glue.ts', 'scripts/paths.ts'];
 
-/** No visitor downloads a module for `tests`, so it keeps all of its messages and is built quickly. */
+/** No visitor downloads a module for `tests`, so it is built quickly. */
 type Goal = 'speed' | 'size' | 'tests';
 
 /** Wasm does not tree-shake, so each job has a module of its own. */
@@ -39,30 +37,12 @@ export function bindAndShrink(compiled: string, name: string, goal: Goal): strin
   return readFileSync(`${glue}.js`, 'utf8');
 }
 
-async function buildUnpacker(): Promise<void> {
-  const compiled = compile('mintid-unpack', 'small');
-  await unlessFresh(`${GENERATED}/unpack.stamp`, [compiled, import.meta.filename], () => {
-    mkdirSync(GENERATED, { recursive: true });
-    const strip = ['--strip-debug', '--strip-producers', '--strip-target-features'];
-    run('wasm-opt', [compiled, '-Oz', '--converge', ...strip, '-o', UNPACKER]);
-  });
-}
-
 export async function buildWasm(): Promise<void> {
-  await buildUnpacker();
   for (const [name, goal] of Object.entries(MODULES)) {
     const compiled = compile(`mintid-${name}`, goal === 'speed' ? 'release' : 'small');
-    await unlessFresh(
-      `${GENERATED}/${name}.stamp`,
-      [compiled, ...BINDING_SCRIPTS, 'scripts/compress.ts', UNPACKER],
-      () => {
-        writeFileSync(`${GENERATED}/${name}.js`, wrapGlue(bindAndShrink(compiled, name, goal), 'wasm'));
-        writeFileSync(
-          `${GENERATED}/${name}.lzma.txt`,
-          compress(readFileSync(`${GENERATED}/${name}.wasm`), readFileSync(UNPACKER)),
-        );
-        writeFileSync(`${GENERATED}/${name}.d.ts`, glueTypes(name));
-      },
-    );
+    await unlessFresh(`${GENERATED}/${name}.stamp`, [compiled, ...BINDING_SCRIPTS], () => {
+      writeFileSync(`${GENERATED}/${name}.js`, wrapGlue(bindAndShrink(compiled, name, goal), 'wasm'));
+      writeFileSync(`${GENERATED}/${name}.d.ts`, glueTypes(name));
+    });
   }
 }

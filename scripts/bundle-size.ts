@@ -3,10 +3,10 @@ import { gzipSync } from 'node:zlib';
 import { buildSync } from 'esbuild';
 
 export const BUDGETS = [
-  { what: '`uuidv7` alone', source: "export { uuidv7 } from 'mintid'", maxBytes: 12_000 },
-  { what: '`inspect` alone', source: "export { inspect } from 'mintid'", maxBytes: 30_000 },
-  { what: '`connect` alone', source: "export { connect } from 'mintid'", maxBytes: 48_000 },
-  { what: 'all of `mintid`', source: "export * from 'mintid'", maxBytes: 85_000 },
+  { what: '`uuidv7` alone', source: "export { uuidv7 } from 'mintid'", maxBytes: 15_000 },
+  { what: '`inspect` alone', source: "export { inspect } from 'mintid'", maxBytes: 36_000 },
+  { what: '`connect` alone', source: "export { connect } from 'mintid'", maxBytes: 62_000 },
+  { what: 'all of `mintid`', source: "export * from 'mintid'", maxBytes: 110_000 },
   { what: '`uuidv7` from `mintid/js`', source: "export { uuidv7 } from 'mintid/js'", maxBytes: 25_000 },
 ];
 

@@ -1,7 +1,7 @@
 // Usage: shrink-wasm.ts INPUT GLUE OUTPUT speed|size|tests
 import { readFileSync, writeFileSync } from 'node:fs';
 import binaryen from 'binaryen';
-import { readWithoutPanics } from './panics.ts';
+import { hideMachinePaths } from './paths.ts';
 import { rewrite } from './rewrite.ts';
 
 const [input = '', gluePath = '', output = '', goal = ''] = process.argv.slice(2);
@@ -18,7 +18,8 @@ function numberImports(text: string): string {
 const glue = numberImports(readFileSync(gluePath, 'utf8'));
 writeFileSync(gluePath, glue);
 const { Features } = binaryen;
-const module = readWithoutPanics(Buffer.from(numberImports(readFileSync(input, 'latin1')), 'latin1'));
+const wasm = hideMachinePaths(numberImports(readFileSync(input, 'latin1')));
+const module = binaryen.readBinary(Buffer.from(wasm, 'latin1'));
 module.setFeatures(
   Features.SIMD128 |
     Features.BulkMemory |

@@ -1,6 +1,6 @@
 //! What every wasm module of the npm package needs from JavaScript.
 
-mod layout;
+#[cfg(feature = "values")]
 pub mod values;
 
 use mintid::formats::Generator;

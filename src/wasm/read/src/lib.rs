@@ -7,21 +7,6 @@ use mintid::{Encoding, Error, Layout, bounds};
 use mintid_boundary::{MintError, values};
 use wasm_bindgen::prelude::*;
 
-#[wasm_bindgen]
-extern "C" {
-    /// A string that is already JavaScript's. It needs less glue than a `String`.
-    #[wasm_bindgen(typescript_type = "string")]
-    pub type Text;
-}
-
-fn text(text: String) -> Result<Text, MintError> {
-    Ok(JsValue::from_str(&text).unchecked_into())
-}
-
-fn pair(first: String, second: &str) -> Result<Text, MintError> {
-    text(first + " " + second)
-}
-
 fn given(layout: JsValue) -> mintid::Result<Option<Layout>> {
     if layout.is_undefined() { Ok(None) } else { values::layout(layout).map(Some) }
 }
@@ -44,27 +29,27 @@ pub fn time_of(id: &str, layout: JsValue, now_ms: f64) -> Result<f64, MintError>
 
 /// The type's pattern, and after a space its greatest ID if it has one.
 #[wasm_bindgen(js_name = describeType)]
-pub fn describe_type(format: &str, prefix: Option<String>, layout: JsValue) -> Result<Text, MintError> {
+pub fn describe_type(format: &str, prefix: Option<String>, layout: JsValue) -> Result<String, MintError> {
     let id_type = IdType::named(format, prefix, given(layout)?)?;
-    pair(id_type.pattern(), &id_type.greatest().unwrap_or_default())
+    Ok(id_type.pattern() + " " + &id_type.greatest().unwrap_or_default())
 }
 
 #[wasm_bindgen(js_name = parseAs)]
-pub fn parse_as(id: &str, format: &str, prefix: Option<String>, layout: JsValue) -> Result<Text, MintError> {
-    text(IdType::named(format, prefix, given(layout)?)?.parse(id)?)
+pub fn parse_as(id: &str, format: &str, prefix: Option<String>, layout: JsValue) -> Result<String, MintError> {
+    Ok(IdType::named(format, prefix, given(layout)?)?.parse(id)?)
 }
 
 #[wasm_bindgen]
-pub fn convert(id: &str, to: &str, from: Option<String>, prefix: Option<String>) -> Result<Text, MintError> {
+pub fn convert(id: &str, to: &str, from: Option<String>, prefix: Option<String>) -> Result<String, MintError> {
     let to = Encoding::named(to, prefix.as_deref().unwrap_or_default())?;
     Error::require(prefix.is_none() || matches!(to, Encoding::TypeId(_)), "only a typeid has a prefix")?;
-    text(mintid::transcode(id, from.map(|name| Encoding::named(&name, "")).transpose()?, to)?)
+    Ok(mintid::transcode(id, from.map(|name| Encoding::named(&name, "")).transpose()?, to)?)
 }
 
 /// The low and the high ID, with a space between them. With a `layout`, they are Snowflakes.
 #[wasm_bindgen]
-pub fn bounds(format: &str, layout: JsValue, from: f64, to: f64) -> Result<Text, MintError> {
+pub fn bounds(format: &str, layout: JsValue, from: f64, to: f64) -> Result<String, MintError> {
     Error::require(from >= 0.0 && to >= 0.0, "a time must not be before 1970")?;
     let ids = bounds::as_text(format, given(layout)?.as_ref(), from as u64..to as u64)?;
-    pair(ids.start, &ids.end)
+    Ok(ids.start + " " + &ids.end)
 }
