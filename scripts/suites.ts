@@ -39,5 +39,5 @@ export const releaseFiles = () => slowestFirst(expand([...RELEASE, INSTALL]));
 export const plainFiles = () =>
   expand([
     'tests/client/{client,offline,snowflake}.test.js',
-    'tests/formats/{callers,formats,id-type,inspect,pasted,uuid}.test.js',
+    'tests/formats/{callers,formats,id-type,inspect,pasted,times,uuid}.test.js',
   ]);

@@ -19,7 +19,7 @@ async function serveAd(url: URL): Promise<Response> {
 /** The ID says when the ad was shown, so a click needs no look-up. */
 function recordClick(url: URL): Response {
   const impression = idType('snowflake').parse(url.searchParams.get('impression'));
-  const shownAt = timeOf(impression);
+  const shownAt = timeOf(impression, { layout: 'standard' });
   const isAttributed = Math.abs(Date.now() - shownAt.getTime()) <= ATTRIBUTION_MS;
   return Response.json({ impression: String(impression), shownAt, isAttributed });
 }

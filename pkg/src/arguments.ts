@@ -1,5 +1,6 @@
 // Checks of JavaScript types, which the wasm boundary would otherwise coerce in silence.
 import { MintError } from './error.ts';
+import { looksLikeSeconds } from './seconds.ts';
 
 const MAX_COUNT = 1_000_000;
 const MAX_TEXT_LENGTH = 4096;
@@ -55,9 +56,28 @@ export function checkOptions<Options extends object>(options: Options | undefine
   throw invalid(`${name} must be an object, not ${typeof options === 'string' ? 'a string' : show(options)}`);
 }
 
-/** A Date or a whole number of Unix milliseconds. Each format checks its own range. */
+/** Like `checkOptions`, for a function that would give a wrong answer if it passed over a misspelt option. */
+export function checkKnownOptions<Options extends object>(
+  options: Options | undefined,
+  ...known: (keyof Options & string)[]
+): Partial<Options> {
+  const given = checkOptions(options);
+  const unknown = Object.keys(given).find((key) => !(known as string[]).includes(key));
+  if (unknown === undefined) return given;
+  throw invalid(`there is no option ${show(unknown)}; use ${known.join(' or ')}`);
+}
+
+/** A Date or Unix milliseconds, of which a fraction is dropped. Each format checks its own range. */
 export function checkTime(name: string, time: unknown): number {
+  if (typeof time === 'number' && looksLikeSeconds(time)) {
+    throw invalid(`${name} is ${time}, which looks like seconds; multiply it by 1000, or pass a Date`);
+  }
+  return checkAnyTime(name, time);
+}
+
+/** Like `checkTime`, and it takes every number for milliseconds. */
+export function checkAnyTime(name: string, time: unknown): number {
   const unixMs = hasTag(time, 'Date') ? Number(time) : time;
-  if (Number.isInteger(unixMs)) return unixMs as number;
-  throw invalid(`${name} must be a valid Date or whole Unix milliseconds, not ${show(unixMs)}`);
+  if (Number.isFinite(unixMs)) return Math.floor(unixMs as number);
+  throw invalid(`${name} must be a valid Date or Unix milliseconds, not ${show(unixMs)}`);
 }

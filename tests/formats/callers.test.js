@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { inspect, ksuid, nanoid, typeid, ulid, uuidv4, uuidv7 } from 'mintid';
-import { assertRising } from '../support/checks.js';
+import { assertRising, assertUnguessable } from '../support/checks.js';
 
 const JUNE_12 = 1718150400000;
 const user = Object.assign((options) => typeid('user', options), {
@@ -12,9 +12,9 @@ const user = Object.assign((options) => typeid('user', options), {
 const TIMED = { uuidv7, ulid, ksuid, typeid: user };
 const timeOf = (id) => inspect(id)[0].time.getTime();
 
-/** Runs a module that has `mintid` and `compat`, and gives what it returns. */
-function inNewProcess(body) {
-  const source = `import * as mintid from 'mintid'; import * as compat from 'mintid/uuid';
+/** Runs a module that has `mintid` and `compat`, and gives what it returns. `prelude` runs before they load. */
+function inNewProcess(body, prelude = '') {
+  const source = `${prelude}; const [mintid, compat] = [await import('mintid'), await import('mintid/uuid')];
     import { randomBytes } from 'node:crypto'; console.log(JSON.stringify((() => { ${body} })()))`;
   return JSON.parse(execFileSync(process.execPath, ['--input-type=module', '-e', source], { encoding: 'utf8' }));
 }
@@ -88,5 +88,39 @@ test('IDs rise and carry their own time, however many calls each millisecond has
     const ids = inNewProcess(`return [${clock}].map((now) => { Date.now = () => now; return mintid.${call}; })`);
     assertRising(ids);
     assert.deepEqual(ids.map(timeOf), clock);
+  }
+});
+
+const ODD_RUNTIMES = {
+  'a frozen global object': 'Object.freeze(globalThis)',
+  'a Date.now with a fraction': 'const { now } = Date; Date.now = () => now() + 0.25',
+  'a getRandomValues that gives at most 1,024 bytes': `const draw = crypto.getRandomValues.bind(crypto);
+    crypto.getRandomValues = (bytes) => { if (bytes.length > 1024) throw new TypeError('too many'); return draw(bytes); }`,
+};
+
+for (const [name, prelude] of Object.entries(ODD_RUNTIMES)) {
+  test(`every format mints with ${name}`, () => {
+    const ids = inNewProcess(
+      `const { uuidv4, uuidv7, ulid, ksuid, typeid, nanoid, bounds, timeOf, createSnowflake } = mintid;
+      const snowflakes = [createSnowflake({ worker: 1 }), createSnowflake({ worker: 1 })];
+      const calls = [uuidv4, uuidv7, ulid, ksuid, nanoid, () => typeid('a'), () => ulid(Date.now()), compat.v1, compat.v6,
+        () => compat.v1({}), () => compat.v4({}), () => compat.v7({}), ...snowflakes.map((ids) => () => String(ids.nextSync()))];
+      timeOf(bounds('uuidv7', Date.now(), Date.now())[0]);
+      return calls.flatMap((call) => Array.from({ length: 1500 }, () => call()))`,
+      prelude,
+    );
+    assert.equal(new Set(ids).size, 14 * 1500);
+  });
+}
+
+test('freeze reaches the generators though the global object is frozen', () => {
+  const prelude = "Object.freeze(globalThis); const { freeze } = await import('mintid/testing')";
+  const [first, second] = inNewProcess('return [0, 0].map(() => { freeze(); return mintid.uuidv7(); })', prelude);
+  assert.equal(first, second);
+});
+
+test('a ULID does not give away the next', () => {
+  for (const ids of [ulid.many(2000), ulid.many(2000, { at: JUNE_12 }), Array.from({ length: 2000 }, () => ulid())]) {
+    assertUnguessable(ids);
   }
 });

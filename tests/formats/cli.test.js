@@ -36,6 +36,7 @@ test('options shape the IDs', () => {
   for (const at of ['2024-06-12', '2024-06-12T08:00+08:00', '2024-06-12 00:00:00z', '1718150400000']) {
     assert.match(mintid(['uuidv7', '--at', at]).stdout, /^019009be-8800-7/, at);
   }
+  assert.match(mintid(['uuidv7', '--at', '1970-01-21']).stdout, /^000066ff-3000-7/);
   assert.match(mintid(['typeid', 'user']).stdout, /^user_\w{26}\n$/);
   assert.match(mintid(['typeid', '--prefix', 'user']).stdout, /^user_\w{26}\n$/);
   assert.match(mintid(['nanoid', '--length', '6', '--alphabet', '01']).stdout, /^[01]{6}\n$/);
@@ -48,6 +49,13 @@ test('a wrong call prints only its cause, and exits with 2', () => {
     [['ulid', '--at', '2024-02-30'], /must be a date/],
     [['ksuid', '--at', '2001-01-01'], /from 2014/],
     [['uuidv4', '--at', '0'], /--at/],
+    [['uuidv7', '--at', '1750956561'], /looks like seconds/],
+    [['bounds', 'ulid', '1750956561', '1750956600'], /looks like seconds/],
+    [
+      ['inspect', '1', '--layout', '{"epochMs":1767225600,"tickMs":1,"fields":[["time",41],["sequence",9]]}'],
+      /seconds/,
+    ],
+    [['convert', UUID, '--to', 'bytes'], /--to hex/],
     [['typeid', 'User'], /prefix/],
     [['nanoid', '--alphabet', 'aa'], /repeated/],
     [['inspect', '1', '--layout', 'nope'], /presets/],
@@ -96,6 +104,9 @@ test('inspect and convert take links, IDs that start with a hyphen, and the othe
   assert.match(mintid(['inspect', 'AYkKXayWd0u8zrMCCZqAVw']).stdout, /uuid v7 from base64url +2023-06-30/);
   const args = ['convert', `-${'A'.repeat(21)}`, '--from', 'base64url', '--to', 'typeid', '--prefix', 'user'];
   assert.deepEqual(mintid(args).lines, [`user_7r${'0'.repeat(24)}`]);
+  const { status, stdout, stderr } = mintid(['convert', '1cHw6qzjn7PZswHiUuNGG8', '--to', 'uuid']);
+  assert.deepEqual([status, stdout], [1, '']);
+  assert.match(stderr, /set from to base62 or base64url/);
 });
 
 test('inspect reads a file however it was saved', () => {

@@ -110,12 +110,12 @@ for (const [name, mint] of Object.entries(TIMED)) {
   });
 
   test(`${name} refuses a bad time or options, and goes on`, () => {
-    for (const at of [-1, 0.5, Number.NaN, Infinity, 2 ** 48, 1e300, '2024', 5n, null, new Date(Number.NaN)]) {
+    for (const at of [-1, Number.NaN, Infinity, 2 ** 48, 1e300, '2024', 5n, null, new Date(Number.NaN)]) {
       refuses(() => mint({ at }));
       refuses(() => mint.many(2, { at }));
       refuses(() => mint.many(0, { at }));
     }
-    for (const options of [5.5, 'now', new Date(Number.NaN), [], { at: JUNE_12, msecs: 5 }])
+    for (const options of [-5, 'now', new Date(Number.NaN), [], { at: JUNE_12, msecs: 5 }])
       refuses(() => mint(options));
     if (mint !== ulid && mint !== ksuid) for (const time of [JUNE_12, new Date()]) refuses(() => mint(time));
     assert.ok(Date.now() - timeOf(mint()) < 60_000);

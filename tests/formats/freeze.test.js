@@ -102,3 +102,9 @@ test('none of it reaches a program that does not import it', () => {
   assert.doesNotMatch(bundle("export * from 'mintid'; export * from 'mintid/uuid'"), mark);
   assert.doesNotMatch(readFileSync(new URL('../../pkg/dist/node/entries.cjs', import.meta.url), 'utf8'), mark);
 });
+
+test('freeze is refused in production', (t) => {
+  t.mock.property(process, 'env', { ...process.env, NODE_ENV: 'production' });
+  assert.throws(() => freeze(), { code: 'invalid_argument', message: /NODE_ENV is production/ });
+  assert.ok(Math.abs(timeOf(uuidv7()) - Date.now()) < 60_000);
+});

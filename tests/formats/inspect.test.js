@@ -192,7 +192,7 @@ test('bounds refuses a bad format or span', () => {
   }
   for (const format of ['uuidv7', 'ulid', 'ksuid', { layout: 'twitter' }]) {
     fails(() => bounds(format, JUNE_13, JUNE_12), 'invalid_argument', /from must not be after to/);
-    for (const time of [-1, 0.5, 2 ** 48, 1e300, '2024-06-12', new Date(Number.NaN), undefined]) {
+    for (const time of [-1, 2 ** 48, 1e300, '2024-06-12', new Date(Number.NaN), undefined]) {
       fails(() => bounds(format, time, time), 'invalid_argument');
     }
   }
@@ -205,10 +205,12 @@ test('convert goes between all four notations', () => {
     hex: 'f'.repeat(32),
     base62: '7n42DGM5Tflk9n8mt7Fhc7',
   };
-  for (const from of [...Object.values(forms), 'user_7zzzzzzzzzzzzzzzzzzzzzzzzz']) {
-    for (const [to, expected] of Object.entries(forms)) assert.equal(convert(` "${from}" `, to), expected);
+  for (const id of [...Object.values(forms), 'user_7zzzzzzzzzzzzzzzzzzzzzzzzz']) {
+    const from = id === forms.base62 ? 'base62' : undefined;
+    for (const [to, expected] of Object.entries(forms)) assert.equal(convert(` "${id}" `, to, { from }), expected);
   }
-  for (const id of [ksuid(), '42', '7n42DGM5Tflk9n8mt7Fhc8', 'nope']) fails(() => convert(id, 'hex'), 'invalid_id');
+  for (const id of [ksuid(), '42', 'nope']) fails(() => convert(id, 'hex'), 'invalid_id');
+  fails(() => convert('7n42DGM5Tflk9n8mt7Fhc8', 'hex', { from: 'base62' }), 'invalid_id', /too large/);
   for (const to of ['base64', '', 5, undefined]) fails(() => convert(GUID, to), 'invalid_argument');
   fails(() => convert(5n, 'hex'), 'invalid_argument');
 });

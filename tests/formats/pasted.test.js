@@ -140,13 +140,20 @@ test('22 characters are read in both bases, with a valid version first', () => {
   }
   assert.ok(ambiguous > 100, `${ambiguous}`);
   assert.deepEqual(timeOf(convert(V7, 'base62')), V7_TIME);
-  assert.deepEqual(timeOf(convert('01ARYZ6S41TSV4RRFFQ69G5FAV', 'base62')), new Date(1469918176385));
+  fails(() => timeOf(convert('01ARYZ6S41TSV4RRFFQ69G5FAV', 'base62')), 'invalid_id', /name it in from/);
 });
 
-test('convert takes 22 characters for base 62, and names `from` if they cannot be', () => {
+test('22 characters convert only with `from`, and every reading of them is called a guess', () => {
+  const base58 = '1cHw6qzjn7PZswHiUuNGG8';
+  const texts = seeds.flatMap((seed) => ['base62', 'base64url'].map((form) => convert(uuidOf(seed, 4), form)));
+  for (const text of [base58, 'AYkKXayWd0u8zrMCCZqAVw==', ...texts]) {
+    fails(() => convert(text, 'uuid'), 'invalid_id', /set from to base62 or base64url/);
+    fails(() => convert(text, 'uuid', { from: 'hex' }), 'invalid_id', /set from/);
+    for (const reading of inspect(text)) assert.match(reading.warnings.join(), /is a guess/);
+  }
+  fails(() => timeOf(base58), 'invalid_id', /alphabet/);
   for (const hex of seeds.map((seed) => bytesOf(seed).toString('hex')))
-    assert.equal(convert(convert(hex, 'base62'), 'hex'), hex);
-  fails(() => convert('AYkKXayWd0u8zrMCCZqAVw', 'uuid'), 'invalid_id', /set from to base64url/);
+    assert.equal(convert(convert(hex, 'base62'), 'hex', { from: 'base62' }), hex);
   fails(() => convert('AYkKXayWd0u8zrMCCZqAVx', 'uuid', { from: 'base64url' }), 'invalid_id', /A, Q, g or w/);
 });
 
@@ -188,8 +195,8 @@ test('timeOf reads each format that has a time', () => {
     ['0ujtsYcgvSTl8PAuAdqWYSMnLOv', 1507608047000],
     [uuidv7({ at: 0 }), 0],
     [ulid({ at: 2 ** 48 - 1 }), 2 ** 48 - 1],
-    [5n << 22n, Date.UTC(2026, 0, 1) + 5],
-    [String(5n << 22n), Date.UTC(2026, 0, 1) + 5],
+    [5n << 22n, Date.UTC(2026, 0, 1) + 5, { layout: 'standard' }],
+    [String(5n << 22n), Date.UTC(2026, 0, 1) + 5, { layout: 'standard' }],
     [175928847299117063n, 1462015105796, { layout: 'discord' }],
   ]) {
     assert.deepEqual(timeOf(id, options), new Date(unixMs), String(id));
@@ -201,8 +208,9 @@ test('timeOf reads each format that has a time', () => {
     '0'.repeat(32),
     'V1StGXR8_Z5jdHi6B-myT',
   ];
-  for (const id of [...timeless, '', -1n, 1n << 63n, `${V7.slice(0, -1)}g`, '01ARYZ6S41TSV4RRFFQ69G5FAU'])
+  for (const id of [...timeless, '', -1n, `${V7.slice(0, -1)}g`, '01ARYZ6S41TSV4RRFFQ69G5FAU'])
     fails(() => timeOf(id), 'invalid_id');
+  fails(() => timeOf(1n << 63n, { layout: 'standard' }), 'invalid_id');
   fails(() => timeOf(V7, { layout: 'discord' }), 'invalid_id');
 });
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { inspect } from 'mintid';
-import { assertProblem, assertRising } from '../support/checks.js';
+import { assertProblem, assertRising, assertUnguessable } from '../support/checks.js';
 import { startServer } from '../support/server.js';
 
 const server = await startServer({ after });
@@ -33,12 +33,17 @@ test('the rising formats rise from request to request', async () => {
   assert.match((await ids('typeid?prefix=line_item'))[0], /^line_item_\w{26}$/);
 });
 
+test("a caller's ULID does not give away another's", async () => {
+  assertUnguessable((await Promise.all(Array.from({ length: 60 }, () => ids('ulid')))).flat().sort());
+});
+
 test('a bad count, prefix or format is a problem, and the next request works', async () => {
   for (const query of [
     'ulid?count=0',
     'ksuid?count=10001',
     'nanoid?count=1.5',
     'typeid?prefix=User',
+    'uuidv7?at=1718150400000',
     'typeid?prefix=a%22',
   ]) {
     assertProblem(await get(`/v1/ids/${query}`), 400, 'invalid_argument');
@@ -56,6 +61,8 @@ test('inspect answers as the library does', async () => {
     ['738529527931269425'],
     ['https://x.com/a/status/1585841080431321088?s=20'],
     ['AYkKXayWd0u8zrMCCZqAVw'],
+    ['067cd518-8400-7123-8000-5d1c9a3e44b0'],
+    ['019009be-8800-6123-8000-5d1c9a3e44b0'],
     ['507f191e810c19729de860ea'],
     ['18446744073709551615', 'Discord'],
     ['738529527931269425', custom],
@@ -72,4 +79,6 @@ test('inspect names what is wrong', async () => {
   assertProblem(await get('/v1/inspect/'), 400, 'invalid_id', /empty/);
   assertProblem(await get('/v1/inspect/1?layout=nope'), 400, 'invalid_argument', /presets/);
   assertProblem(await get('/v1/inspect/1?layout={}'), 400, 'invalid_argument', /epochMs/);
+  const layout = JSON.stringify({ epochMs: 1767225600, tickMs: 1, fields: Object.entries({ time: 41, sequence: 22 }) });
+  assertProblem(await get(`/v1/inspect/1?layout=${layout}`), 400, 'invalid_argument', /looks like seconds/);
 });

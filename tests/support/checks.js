@@ -12,6 +12,16 @@ export function assertRising(ids, what = 'IDs') {
   }
 }
 
+/** Checks that rising ULIDs are apart by steps of about 32 bits, which seldom repeat. */
+export function assertUnguessable(ulids) {
+  const digit = (character) => BigInt('0123456789ABCDEFGHJKMNPQRSTVWXYZ'.indexOf(character));
+  const numbers = ulids.map((id) => [...id].reduce((sum, character) => sum * 32n + digit(character), 0n));
+  const steps = numbers.slice(1).map((number, index) => number - numbers[index]);
+  assertRising(ulids);
+  assert.ok(new Set(steps).size > 0.99 * steps.length, 'steps repeat');
+  assert.ok(steps.filter((step) => step > 2n ** 30n).length > steps.length / 2, 'steps are small');
+}
+
 /** Checks that no ID is in two lists or twice in one, and returns how many there are. */
 export function assertUnique(lists) {
   const all = new BigInt64Array(lists.reduce((total, list) => total + list.length, 0));

@@ -22,3 +22,5 @@ export const texts: [string, string] = bounds('ulid', 0, 1);
 export const snowflakes: [bigint, bigint] = bounds({ layout: 'discord' }, 0, 1);
 
 export const dropIn = (module: typeof ours): typeof theirs => module;
+export const bytes: Uint8Array = convert('', 'bytes');
+export const fromBytes: string = convert(bytes, 'uuid');

@@ -45,6 +45,10 @@ const UUID_PLANS: Record<number, Plan> = {
   8: thirds('custom', 'custom', 'custom'),
 };
 
+const DRAFT_PLAN: Plan = [['time', 36], ['time, fraction', 12], VERSION, ['rand_a', 12], VARIANT, ['rand_b', 62]];
+
+export const isDraftUuid = ({ format, fields }: Reading) => format === 'uuid' && 'seconds' in fields;
+
 /** In the ID with every bit set, each field is as large as it can be, which tells its width. */
 export function largest(layout: Layout): Reading {
   for (let width = 64n; ; width--) {
@@ -83,6 +87,7 @@ export function segments(reading: Reading, layout: Layout | undefined = reading.
   if (format === 'objectid') return cut(BigInt(`0x${canonical}`), [...timed(32, 40), ['counter', 24]], 16);
   if (format === 'ksuid')
     return cut(BigInt(`0x${fields.timestamp?.toString(16)}${fields.payload}`), timed(32, 128), 16);
-  const plan = format === 'ulid' ? timed(48, 80) : (UUID_PLANS[version] ?? [['unknown', 128]]);
+  const uuidPlan = isDraftUuid(reading) ? DRAFT_PLAN : UUID_PLANS[version];
+  const plan = format === 'ulid' ? timed(48, 80) : (uuidPlan ?? [['unknown', 128]]);
   return cut(BigInt(`0x${convert(canonical, 'hex')}`), plan, 16);
 }

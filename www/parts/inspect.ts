@@ -1,5 +1,5 @@
 import { convert, inspect, ksuid, type Layout, type Reading, typeid, ulid, uuidv7 } from 'mintid';
-import { segments } from '../lib/anatomy.ts';
+import { isDraftUuid, segments } from '../lib/anatomy.ts';
 import { bitBar } from '../lib/bit-bar.ts';
 import { byId, el, fill } from '../lib/dom.ts';
 import { parseObject } from '../lib/input.ts';
@@ -47,10 +47,15 @@ const task = new Task(byId('inspect-status'));
 /** The reading that the visitor chose. It holds for later IDs, which mostly come from the same place. */
 let chosen = LIKELIEST;
 
-const nameOf = ({ layout, format, from }: Reading) =>
-  layout ?? (from ? `${NAMES[format]}, from ${from}` : NAMES[format]);
+function nameOf(reading: Reading): string {
+  const { layout, format, from } = reading;
+  if (isDraftUuid(reading)) return 'UUIDv7, as drafted in 2021';
+  return layout ?? (from ? `${NAMES[format]}, from ${from}` : NAMES[format]);
+}
 
-function title({ format, version, layout, from }: Reading): string {
+function title(reading: Reading): string {
+  const { format, version, layout, from } = reading;
+  if (isDraftUuid(reading)) return nameOf(reading);
   if (layout) return `If it is a Snowflake of the ${layout} layout`;
   if (format === 'snowflake') return 'If it is a Snowflake of your layout';
   const name = format === 'uuid' && version ? `UUIDv${version}` : NAMES[format];

@@ -7,7 +7,9 @@ const CHUNK_COUNT = 2048;
 const TIMED = { ...COUNT, at: { type: 'string' } } as const;
 const AT_HELP = '--at stamps that time in place of the present: 2024-06-12, 2024-06-12T09:30:00Z or Unix milliseconds.';
 
-const timeOptions = (at: string | undefined): TimeOptions => ({ at: at === undefined ? at : parseTime('--at', at) });
+const timeOptions = (at: string | undefined): TimeOptions => ({
+  at: at === undefined ? at : new Date(parseTime('--at', at)),
+});
 
 function stream(count: string, many: (count: number) => string[]): Promise<undefined> {
   return printIds(count, CHUNK_COUNT, (chunk) => withArguments(() => many(chunk)));

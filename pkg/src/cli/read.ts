@@ -9,7 +9,7 @@ import { parseTime } from './time.ts';
 const LAYOUT = { layout: { type: 'string' } } as const;
 const LAYOUT_HELP = 'LAYOUT is the name of a Snowflake preset, or a custom layout as JSON.';
 const FORM_HELP = `FORM is uuid, ulid, hex, base62, typeid, base64url or guid-bytes. --prefix is a TypeID's.
-The last two look like others, so --from must name them.`;
+base62, base64url and guid-bytes look like other forms, so --from must name them.`;
 const STDIN_HELP = 'With no ID, it reads one a line from standard input, and goes on past a bad line.';
 
 /** A negative Snowflake, or base64url that starts with a hyphen, is no flag. A space before it is ignored later. */
@@ -53,6 +53,7 @@ export const readCommands: Record<string, Command> = {
       const text = { type: 'string' } as const;
       const { values, positionals } = parseIds(args, { to: text, from: text, prefix: text });
       if (values.to === undefined) throw new UsageError('--to is missing');
+      if (/^\s*bytes\s*$/i.test(values.to)) throw new UsageError('bytes are not lines of text; use --to hex');
       const options = { from: values.from as Encoding | undefined, prefix: values.prefix };
       return forEachId(positionals, (id) => convert(id, values.to as Encoding, options));
     },
@@ -66,9 +67,8 @@ export const readCommands: Record<string, Command> = {
       const format = values.layout === undefined ? positionals.shift() : { layout: parseLayout(values.layout) };
       const [from, to, extra] = positionals;
       if (!from || !to || extra) throw new UsageError('it takes a format or --layout, and then two times');
-      await print(
-        withArguments(() => bounds(format as 'ulid', parseTime('FROM', from), parseTime('TO', to))).join('\n'),
-      );
+      const span = [new Date(parseTime('FROM', from)), new Date(parseTime('TO', to))] as const;
+      await print(withArguments(() => bounds(format as 'ulid', ...span)).join('\n'));
     },
   },
 };

@@ -19,11 +19,25 @@ export function option(options: object | null | undefined, name: string, alias =
   throw invalid(`${name} and ${alias} are the same option; give one of them`);
 }
 
+/** What the times of Day.js, Moment, Luxon, Firestore and the like convert themselves with. */
+const TIME_METHODS = ['getTime', 'toDate', 'toJSDate', 'toMillis'];
+const OTHER_NAMES = /^(time|timestamp|date|now|when|ms|seedTime)$/;
+
+/** Whether the caller meant a time. Any other object may be a row, which must be harmless. */
+function isMeantAsTime(given: object): boolean {
+  const keys = Object.keys(given);
+  if (keys.length === 1 && OTHER_NAMES.test(keys[0] as string)) return true;
+  return TIME_METHODS.some((name) => typeof (given as Record<string, unknown>)[name] === 'function');
+}
+
 export function backfillTime(options: TimeOptions | null | undefined): number | undefined {
-  const at = option(options, 'at', 'msecs');
-  if (at === undefined) return at;
-  // `uuid` drops a fraction, and its callers pass times from `performance`.
-  return checkTime('at', typeof at === 'number' && at === options?.msecs ? Math.floor(at) : at);
+  if (options === undefined || options === null) return undefined;
+  if (hasTag(options, 'Object')) {
+    const at = option(options, 'at', 'msecs');
+    if (at !== undefined) return checkTime('at', at);
+    if (!isMeantAsTime(options)) return undefined;
+  }
+  throw invalid('to set the time, pass the options { at }, with a Date or Unix milliseconds');
 }
 
 /** The `ulid` and `ksuid` packages take a time by itself. */

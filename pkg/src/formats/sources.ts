@@ -1,6 +1,9 @@
 // Where the self-contained formats get their time and entropy.
 import { shared } from '../runtime/shared.ts';
 
+/** The most that Expo gives in one call. Everywhere else, draws this small would double the cost of an ID. */
+const SMALL_DRAW_BYTES = 1024;
+
 export interface Substitute {
   unixMs: number;
   fill(bytes: Uint8Array): void;
@@ -11,12 +14,23 @@ export const sources = /* @__PURE__ */ shared<{ substitute: Substitute | undefin
   substitute: undefined,
 });
 
+/** A page or a fake clock may have put a `Date.now` with a fraction in place. */
 export function now(): number {
-  return sources.substitute === undefined ? Date.now() : sources.substitute.unixMs;
+  return sources.substitute === undefined ? Math.floor(Date.now()) : sources.substitute.unixMs;
 }
 
 /** The wasm modules call this. */
 export function fillRandom(bytes: Uint8Array<ArrayBuffer>): void {
   if (sources.substitute) sources.substitute.fill(bytes);
-  else globalThis.crypto.getRandomValues(bytes);
+  else fillFromWebCrypto(bytes);
+}
+
+function fillFromWebCrypto(bytes: Uint8Array<ArrayBuffer>): void {
+  try {
+    globalThis.crypto.getRandomValues(bytes);
+  } catch {
+    for (let start = 0; start < bytes.length; start += SMALL_DRAW_BYTES) {
+      globalThis.crypto.getRandomValues(bytes.subarray(start, start + SMALL_DRAW_BYTES));
+    }
+  }
 }

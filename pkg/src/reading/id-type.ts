@@ -1,4 +1,4 @@
-import { checkOptionalText, checkOptions, checkText } from '../arguments.ts';
+import { checkKnownOptions, checkOptionalText, checkText } from '../arguments.ts';
 import { MintError } from '../error.ts';
 import type { TypeId } from '../formats/typeid.ts';
 import { idText } from './id-text.ts';
@@ -36,7 +36,7 @@ export function idType(
   format: string,
   options?: { prefix?: string | undefined; layout?: Layout | undefined },
 ): IdType<string | bigint> {
-  const { prefix, layout } = checkOptions(options);
+  const { prefix, layout } = checkKnownOptions(options, 'prefix', 'layout');
   const type = [checkText('format', format), checkOptionalText('prefix', prefix), layout] as const;
   // The core describes the canonical form, so that checking one needs no call into wasm.
   const [pattern = '', greatest = ''] = readModule()

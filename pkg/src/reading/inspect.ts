@@ -1,5 +1,5 @@
-import { checkOptions } from '../arguments.ts';
-import { idText } from './id-text.ts';
+import { checkKnownOptions } from '../arguments.ts';
+import { bytesAsText, idText } from './id-text.ts';
 import type { Layout } from './layout.ts';
 import { readModule } from './module.ts';
 
@@ -29,6 +29,6 @@ export interface InspectOptions {
 }
 
 /** Tells what an ID is. It may be pasted with spaces or quotes, or in a URL. The likeliest reading comes first. */
-export function inspect(id: string | bigint | number, options?: InspectOptions): [Reading, ...Reading[]] {
-  return readModule().inspect(idText(id), checkOptions(options).layout, Date.now());
+export function inspect(id: string | bigint | number | Uint8Array, options?: InspectOptions): [Reading, ...Reading[]] {
+  return readModule().inspect(idText(bytesAsText(id)), checkKnownOptions(options, 'layout').layout, Date.now());
 }

@@ -1,4 +1,4 @@
-import { checkOptions, checkTime, invalid, show } from '../arguments.ts';
+import { checkKnownOptions, checkTime, invalid, show } from '../arguments.ts';
 import { restart } from '../formats/reseed.ts';
 import { sources } from '../formats/sources.ts';
 import { seededBytes } from './seeded.ts';
@@ -15,7 +15,10 @@ export interface FreezeOptions {
 
 /** Makes UUIDs, ULIDs and the like repeatable: they depend only on these options and on the order of later calls. */
 export function freeze(options?: FreezeOptions): void {
-  const { seed = 0, now = START_OF_2026 } = checkOptions(options);
+  const { seed = 0, now = START_OF_2026 } = checkKnownOptions(options, 'seed', 'now');
+  if (globalThis.process?.env?.NODE_ENV === 'production') {
+    throw invalid('freeze makes every process mint the same IDs, and NODE_ENV is production; call it only in tests');
+  }
   if (typeof seed !== 'string' && !Number.isFinite(seed)) {
     throw invalid(`seed must be a number or a string, not ${show(seed)}`);
   }

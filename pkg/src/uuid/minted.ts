@@ -1,4 +1,4 @@
-import { checkInteger, checkTime } from '../arguments.ts';
+import { checkAnyTime, checkInteger } from '../arguments.ts';
 import { now, sources } from '../formats/sources.ts';
 import { uuidv7 } from '../formats/uuid.ts';
 import { checkBytes, deliver } from './bytes.ts';
@@ -30,9 +30,9 @@ function givenRandom(options: Version4Options | undefined): Uint8Array | undefin
   return checkBytes('random', random, 16);
 }
 
-/** `uuid` drops a fraction, and callers pass times from `performance`. */
+/** `uuid` takes a small number for a time in 1970, and so does this. */
 function givenTime(msecs: number | undefined): number {
-  return checkTime('msecs', typeof msecs === 'number' ? Math.floor(msecs) : (msecs ?? now()));
+  return checkAnyTime('msecs', msecs ?? now());
 }
 
 function gregorian(version: 1 | 6, options: Version1Options): void {

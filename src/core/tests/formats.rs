@@ -10,7 +10,7 @@ use mintid::formats::{
     UuidV7,
 };
 use mintid::internal::uuid_v1::{self, Origin, Stamper};
-use mintid::{Code, Layout, Notation, Uuid, bounds, convert, inspect};
+use mintid::{Code, Encoding, Layout, LayoutSpec, Notation, Uuid, bounds, convert, inspect, time_of, transcode};
 
 const NOW: u64 = 1_798_200_000_000;
 const CASES: usize = 2_000;
@@ -51,7 +51,10 @@ fn every_notation_round_trips_and_sorts_as_the_bytes_do() {
         for _ in 0..CASES {
             let uuids = [(); 2].map(|()| Uuid::from_bytes(edgy_bytes(&mut rng)).to_string());
             let texts = uuids.each_ref().map(|uuid| convert(uuid, notation).unwrap());
-            assert_eq!(convert(&texts[0], Notation::Uuid).unwrap(), uuids[0]);
+            assert_eq!(
+                transcode(&texts[0], Some(Encoding::Plain(notation)), Encoding::Plain(Notation::Uuid)).unwrap(),
+                uuids[0]
+            );
             assert_eq!(texts[0].cmp(&texts[1]), uuids[0].cmp(&uuids[1]));
         }
     }
@@ -79,14 +82,41 @@ fn ids_rise_strictly_whatever_the_clock_and_the_entropy() {
 }
 
 #[test]
-fn a_ulid_counts_up_within_its_millisecond() {
-    for (first, second) in [
-        ("01ARYZ6S41YYYYYYYYYYYYYYYZ", "01ARYZ6S41YYYYYYYYYYYYYYZ0"),
-        ("01BX5ZZKBKACTAV9WEVGEMMVRZ", "01BX5ZZKBKACTAV9WEVGEMMVS0"),
-        ("01BX5ZZKBKZZZZZZZZZZZZZZZZ", "01BX5ZZKBM0000000000000000"),
+fn a_ulid_rises_by_a_random_step_within_its_millisecond() {
+    let (mut rng, mut generator) = (Rng::with_seed(8), UlidGenerator::new());
+    let mut mint = || u128::from_be_bytes(generator.mint(NOW, &[(); 10].map(|()| rng.u8(..))).0);
+    let ids: Vec<_> = (0..=CASES).map(|_| mint()).collect();
+    for bit in 0..32 {
+        let ones = ids.windows(2).filter(|pair| (pair[1] - pair[0]) >> bit & 1 == 1).count();
+        assert!(ones.abs_diff(CASES / 2) < CASES / 20, "bit {bit}: {ones}");
+    }
+}
+
+#[test]
+fn nothing_is_read_by_a_guess() {
+    for id in ["1585841080431321088", "019009be-8800-6123-8000-5d1c9a3e44b0", "067cd518-8400-7123-8000-5d1c9a3e44b0"] {
+        assert!(time_of(id, None, NOW).is_err() && mintid::internal::time_of_bare(id.as_bytes()).is_none(), "{id}");
+    }
+    assert!(convert("1cHw6qzjn7PZswHiUuNGG8", Notation::Uuid).unwrap_err().message.contains("set from"));
+}
+
+#[test]
+fn seconds_are_not_taken_for_milliseconds() {
+    const SECONDS: u64 = 1_767_225_600;
+    let layout = Layout::try_from(LayoutSpec { epoch_ms: SECONDS, ..Layout::default().into() }).unwrap();
+    for outcome in [
+        bounds::uuidv7(SECONDS..NOW).map(drop),
+        bounds::ulid(0..SECONDS).map(drop),
+        bounds::ksuid(SECONDS..NOW).map(drop),
+        bounds::snowflake(&Layout::default(), SECONDS..NOW).map(drop),
+        bounds::snowflake(&layout, NOW..NOW).map(drop),
+        time_of("5", Some(&layout), NOW).map(drop),
+        #[cfg(feature = "system")]
+        mintid::backfill::<UuidV7>(SECONDS).map(drop),
+        #[cfg(feature = "system")]
+        mintid::Ids::fixed(layout.clone(), 1, None).map(drop),
     ] {
-        let (id, mut generator) = (first.parse::<Ulid>().unwrap(), UlidGenerator::new());
-        assert_eq!([(); 2].map(|()| String::from(generator.mint(id.unix_ms(), &id.0[6..]))), [first, second]);
+        assert!(outcome.unwrap_err().message.contains("looks like seconds"));
     }
 }
 
@@ -173,8 +203,10 @@ fn no_text_makes_a_parser_panic_or_echo_a_control_character() {
             inspect(&text, None, NOW).map(|readings| assert!(!readings.is_empty())),
             inspect(&text, rng.choice(&layouts), NOW).map(drop),
             convert(&text, Notation::Base62).map(drop),
-            mintid::transcode(&text, Some(mintid::Encoding::Base64Url), mintid::Encoding::GuidBytes).map(drop),
-            mintid::time_of(&text, None, NOW).map(drop),
+            transcode(&text, Some(Encoding::Base64Url), Encoding::GuidBytes).map(drop),
+            time_of(&text, None, NOW)
+                .map(drop)
+                .or_else(|error| if error.message.contains("its layout") { Ok(()) } else { Err(error) }),
             mintid::internal::IdType::TypeId(None).parse(&text).map(drop),
             text.parse::<TypeId>().map(drop),
             text.parse::<Ulid>().map(drop),

@@ -109,5 +109,13 @@ test('Inspect reads custom layouts, ObjectIds and other encodings', async (t) =>
     /In base64urlAX8i4nmwfMOYxNwMDAc5jwAs \.NET bytese2227f01b079c37c98c4dc0c0c07398f/,
   );
   await type(page, 'ID', 'AX8i4nmwfMOYxNwMDAc5jw');
-  await shows(page, '#inspect-reading', /UUIDv7, from base64url017f22e2-79b0/);
+  await shows(page, '#inspect-reading', /UUIDv7, from base64url017f22e2-79b0.*is a guess/);
+
+  await type(page, 'ID', '019009be-8800-6123-8000-5d1c9a3e44b0');
+  await shows(page, '#inspect-reading', /ULID.*2024-06-12.*stored as a UUID/);
+  await type(page, 'ID', '067cd518-8400-7123-8000-5d1c9a3e44b0');
+  await shows(page, '#inspect-reading', /as drafted in 2021.*2025-03-09/);
+  assert.equal((await legend(page, '#inspect-reading'))[0], `time 36 bits ${0x67cd5188}`);
+  await chooser.selectOption('UUID');
+  await shows(page, '#inspect-reading', /2196-.*in the future/);
 });

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use mintid::{Layout, Notation, convert, inspect};
+use mintid::{Encoding, Layout, Notation, convert, inspect, transcode};
 
 const NOW: u64 = 1_798_200_000_000;
 
@@ -21,7 +21,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     if let Ok(uuid) = convert(text, Notation::Uuid) {
         for notation in [Notation::Ulid, Notation::Hex, Notation::Base62] {
-            assert_eq!(convert(&convert(text, notation).unwrap(), Notation::Uuid).unwrap(), uuid);
+            let (written, to) = (convert(text, notation).unwrap(), Encoding::Plain(Notation::Uuid));
+            assert_eq!(transcode(&written, Some(Encoding::Plain(notation)), to).unwrap(), uuid);
         }
     }
 });

@@ -41,7 +41,7 @@ module.exports = ({ test, afterEach, useFakeTimers, useRealTimers, mintid, uuid,
       assert.equal((await orders.take(50_000)).at(-1), 51_199n);
       assert.equal((await Promise.all([tickets.next(), tickets.next(), tickets.next()])).join(), '1,2,3');
       assert.equal(new Set(Array.from({ length: 5_000 }, () => events.nextSync())).size, 5_000);
-      assert.ok(Math.abs(timeOf(await events.next()) - Date.now()) < 10_000);
+      assert.ok(Math.abs(timeOf(await events.next(), { layout: 'standard' }) - Date.now()) < 10_000);
       assert.equal((await client.series('invoices').issue()).text, 'INV-001');
       await assert.rejects(
         client.open('typo'),
@@ -51,7 +51,8 @@ module.exports = ({ test, afterEach, useFakeTimers, useRealTimers, mintid, uuid,
   }
 
   const fixed = createSnowflake({ worker: 1 });
-  const years = () => [uuidv7(), fixed.nextSync()].map((id) => timeOf(id).getUTCFullYear()).join();
+  const years = () =>
+    [timeOf(uuidv7()), timeOf(fixed.nextSync(), { layout: 'standard' })].map((time) => time.getUTCFullYear()).join();
 
   test('one test mints in the future', () => {
     useFakeTimers(Date.UTC(2090, 5));

@@ -64,6 +64,7 @@ impl Holder {
 
     /// A holder of one worker ID, from the tick after `local_ms` on. No other holder may have that worker ID.
     pub fn fixed(layout: Layout, worker: u32, local_ms: u64) -> Result<Self> {
+        layout.check_epoch()?;
         layout.check_mints_at(layout.epoch_ms())?;
         layout.check_worker(worker)?;
         let pace = Some(Pace::new(&layout, local_ms));

@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use uuid::Uuid;
 
+use crate::ids::date::check_not_seconds;
 use crate::ids::formats::text::Quoted;
 use crate::ids::formats::{Generator, Ksuid, KsuidGenerator, Ulid, UlidGenerator, UuidV7, hex};
 use crate::ids::parse::keyword;
@@ -19,23 +20,30 @@ use crate::{Error, Layout, Result};
 
 /// The UUIDs of version 7 that carry a time in `span`.
 pub fn uuidv7(span: Range<u64>) -> Result<Range<Uuid>> {
-    first_ids::<UuidV7>(checked(span)?)
+    first_ids::<UuidV7>(checked(in_ms(span)?)?)
 }
 
 /// The ULIDs that carry a time in `span`.
 pub fn ulid(span: Range<u64>) -> Result<Range<Ulid>> {
-    first_ids::<UlidGenerator>(checked(span)?)
+    first_ids::<UlidGenerator>(checked(in_ms(span)?)?)
 }
 
 /// The KSUIDs of the seconds that `span` touches. A time before their epoch counts as the epoch.
 pub fn ksuid(span: Range<u64>) -> Result<Range<Ksuid>> {
-    let Range { start, end } = checked(span)?;
+    ksuids(checked(in_ms(span)?)?)
+}
+
+fn ksuids(Range { start, end }: Range<u64>) -> Result<Range<Ksuid>> {
     first_ids::<KsuidGenerator>(start.max(Ksuid::EPOCH_MS)..end.saturating_add(999).max(Ksuid::EPOCH_MS))
 }
 
 /// The Snowflakes of the ticks that `span` touches. A time before the layout's epoch counts as the epoch.
 pub fn snowflake(layout: &Layout, span: Range<u64>) -> Result<Range<u64>> {
-    let Range { start, end } = checked(span)?;
+    snowflakes(layout, checked(in_ms(span)?)?)
+}
+
+fn snowflakes(layout: &Layout, Range { start, end }: Range<u64>) -> Result<Range<u64>> {
+    layout.check_epoch()?;
     let end = layout.tick_at_or_after(end);
     let last_ms = layout.time_ms(layout.last_id());
     if end > last_ms {
@@ -45,20 +53,28 @@ pub fn snowflake(layout: &Layout, span: Range<u64>) -> Result<Range<u64>> {
 }
 
 /// The range as text, in the format that JavaScript knows by this name, or in Snowflakes if there is a `layout`.
+///
+/// A time in early 1970 is taken as it is, since it may come from a `Date`.
 pub fn as_text(format: &str, layout: Option<&Layout>, span: Range<u64>) -> Result<Range<String>> {
     fn write<Id>(ids: Range<Id>, text: fn(Id) -> String) -> Range<String> {
         text(ids.start)..text(ids.end)
     }
+    let span = checked(span)?;
     Ok(match (layout, keyword(format).as_str()) {
-        (Some(layout), _) => write(snowflake(layout, span)?, |id| id.to_string()),
-        (_, "uuidv7") => write(uuidv7(span)?, hex::uuid_text),
-        (_, "ulid") => write(ulid(span)?, Ulid::text),
-        (_, "ksuid") => write(ksuid(span)?, Ksuid::text),
+        (Some(layout), _) => write(snowflakes(layout, span)?, |id| id.to_string()),
+        (_, "uuidv7") => write(first_ids::<UuidV7>(span)?, hex::uuid_text),
+        (_, "ulid") => write(first_ids::<UlidGenerator>(span)?, Ulid::text),
+        (_, "ksuid") => write(ksuids(span)?, Ksuid::text),
         _ => Err(Error::invalid(format!(
             "the format must be uuidv7, ulid, ksuid or {{ layout }}, not {}",
             Quoted(format)
         )))?,
     })
+}
+
+fn in_ms(span: Range<u64>) -> Result<Range<u64>> {
+    check_not_seconds("from", span.start)?;
+    check_not_seconds("to", span.end).map(|()| span)
 }
 
 fn checked(span: Range<u64>) -> Result<Range<u64>> {

@@ -7,7 +7,7 @@ use crate::ids::formats::{TypeId, Ulid, base62, base64url, hex};
 use crate::ids::parse::{self, Id};
 use crate::{Error, Result};
 
-/// A way to write a 128-bit ID that sorts as its bytes do, and that can be recognised from the text alone.
+/// A way to write a 128-bit ID that sorts as its bytes do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notation {
     /// 36 characters, with hyphens.
@@ -51,13 +51,14 @@ impl<'a> Encoding<'a> {
         Ok(match parse::keyword(name).as_str() {
             "uuid" => Self::Plain(Notation::Uuid),
             "ulid" => Self::Plain(Notation::Ulid),
-            "hex" => Self::Plain(Notation::Hex),
+            // JavaScript's bytes cross as hex.
+            "hex" | "bytes" => Self::Plain(Notation::Hex),
             "base62" => Self::Plain(Notation::Base62),
             "typeid" => Self::TypeId(prefix),
             "base64url" => Self::Base64Url,
             "guid-bytes" => Self::GuidBytes,
             _ => {
-                let names = "an ID converts to uuid, ulid, hex, base62, typeid, base64url or guid-bytes, not ";
+                let names = "an ID converts to uuid, ulid, hex, base62, typeid, base64url, guid-bytes or bytes, not ";
                 return Err(Error::invalid(format!("{names}{}", Quoted(name))));
             }
         })
@@ -80,7 +81,7 @@ impl<'a> Encoding<'a> {
     }
 }
 
-/// Writes a 128-bit ID another way, without loss. It takes each [`Notation`], and a TypeID, whose prefix it drops.
+/// Writes a 128-bit ID another way, without loss. It takes a UUID, a ULID, hex, and a TypeID, whose prefix it drops.
 ///
 /// ```
 /// let uuid = mintid::convert("01ARYZ6S41TSV4RRFFQ69G5FAV", mintid::Notation::Uuid)?;
@@ -91,7 +92,8 @@ pub fn convert(id: &str, to: Notation) -> Result<String> {
     transcode(id, None, Encoding::Plain(to))
 }
 
-/// Like [`convert`], for every [`Encoding`]. It never guesses: base64url and .NET's byte order must be named in `from`.
+/// Like [`convert`], for every [`Encoding`]. It never guesses: base 62, base64url and .NET's byte order must be named
+/// in `from`.
 ///
 /// ```
 /// use mintid::{Encoding, transcode};
@@ -103,6 +105,7 @@ pub fn convert(id: &str, to: Notation) -> Result<String> {
 pub fn transcode(id: &str, from: Option<Encoding>, to: Encoding) -> Result<String> {
     let text = parse::unwrap(id)?;
     to.write(match from {
+        Some(Encoding::Plain(Notation::Base62)) => base62::decode_uuid(text)?,
         Some(Encoding::Base64Url) => Uuid::from_bytes(base64url::decode(text)?),
         Some(Encoding::GuidBytes) => Uuid::from_bytes_le(parse::parse_uuid(text)?.into_bytes()),
         _ => read(text)?,
@@ -110,14 +113,11 @@ pub fn transcode(id: &str, from: Option<Encoding>, to: Encoding) -> Result<Strin
 }
 
 fn read(text: &str) -> Result<Uuid> {
-    match base62::decode_uuid(text) {
-        Ok(id) => return Ok(id),
-        // Reading it anyway would work for most such IDs, and turn the rest into other IDs.
-        Err(_) if base64url::decode(text).is_ok() => {
-            return Err(invalid_id("the ID is in base64url, which can look like base 62; set from to base64url"));
-        }
-        Err(error) if text.len() == base62::UUID_LENGTH => return Err(error),
-        Err(_) => {}
+    if text.strip_suffix("==").unwrap_or(text).len() == base62::UUID_LENGTH {
+        return Err(invalid_id(
+            "22 characters do not say their alphabet, and the wrong one gives another ID; \
+             set from to base62 or base64url. Base 58 and base 57 are neither",
+        ));
     }
     match parse::parse(text)? {
         Id::Uuid(uuid) => Ok(uuid),

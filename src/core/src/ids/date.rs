@@ -1,5 +1,11 @@
+use std::ops::Range;
+
 use time::UtcDateTime;
 
+use crate::{Error, Result};
+
+/// As seconds, these are the years 1973 to 2286. As milliseconds, they are early 1970, which nobody means.
+const SECONDS: Range<u64> = 100_000_000..10_000_000_000;
 /// The calendar repeats itself every 400 years.
 const CYCLE_MS: i64 = 146_097 * 86_400_000;
 
@@ -23,4 +29,11 @@ pub(crate) fn signed_iso_date(unix_ms: i64) -> String {
     let year = if year > 9999 { format!("+{year:06}") } else { format!("{year:04}") };
     let (month, ms) = (month as u8, in_cycle_ms % 1000);
     format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{ms:03}Z")
+}
+
+pub(crate) fn check_not_seconds(name: &str, unix_ms: u64) -> Result<()> {
+    if SECONDS.contains(&unix_ms) {
+        return Err(Error::invalid(format!("{name} is {unix_ms}, which looks like seconds; multiply it by 1000")));
+    }
+    Ok(())
 }

@@ -2,7 +2,7 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::date::iso_date;
+use crate::ids::date::{check_not_seconds, iso_date};
 use crate::ids::formats::text::{Quoted, invalid_id};
 use crate::ids::presets::{PRESETS, Preset};
 use crate::{Code, Error, Result};
@@ -200,6 +200,11 @@ impl Layout {
         let worker = u64::from(worker);
         let above = worker >> self.sequence_shift << (self.sequence_shift + self.sequence_bits);
         (tick << self.time_shift()) | above | (worker % self.sequence_step())
+    }
+
+    /// Refuses an epoch that was given in seconds. A layout that is already stored or leased is not held to this.
+    pub fn check_epoch(&self) -> Result<()> {
+        check_not_seconds("a layout's epochMs", self.epoch_ms())
     }
 
     /// Checks that IDs can be minted at `unix_ms`.

@@ -4,6 +4,7 @@ use uuid::Uuid;
 
 use super::entropy::{draw, with_pool};
 use super::{lock, now_ms};
+use crate::ids::date::check_not_seconds;
 use crate::ids::formats::{
     Alphabet, Generator, Ksuid, KsuidGenerator, NanoIdGenerator, TypeId, Ulid, UlidGenerator, UuidV4, UuidV7,
 };
@@ -28,13 +29,19 @@ fn with_random<G: Generator>(unix_ms: u64, mint: impl FnOnce(&[u8]) -> G::Id) ->
 /// ```
 #[inline]
 pub fn backfill<G: Generator + Default>(unix_ms: u64) -> Result<G::Id> {
+    check_not_seconds("the time", unix_ms)?;
+    fresh::<G>(unix_ms)
+}
+
+#[inline]
+fn fresh<G: Generator + Default>(unix_ms: u64) -> Result<G::Id> {
     with_random::<G>(unix_ms, |random| G::default().mint(unix_ms, random))
 }
 
 /// A random UUID.
 #[inline]
 pub fn uuidv4() -> Result<Uuid> {
-    backfill::<UuidV4>(0)
+    fresh::<UuidV4>(0)
 }
 
 /// A UUID that starts with the time. Each is greater than the one before, on any thread.
@@ -53,25 +60,13 @@ pub fn uuidv7() -> Result<Uuid> {
 #[inline]
 pub fn ulid() -> Result<Ulid> {
     let unix_ms = now_ms();
-    let counted = lock(&ULID).count_up(unix_ms);
-    // As an integer the ID stays in registers where the two paths meet. As bytes it takes a detour through memory.
-    let bits = |id: Ulid| u128::from_be_bytes(id.0);
-    let id = match counted {
-        Some(id) => bits(id),
-        None => bits(fresh_ulid(unix_ms)?),
-    };
-    Ok(Ulid(id.to_be_bytes()))
-}
-
-#[cold]
-fn fresh_ulid(unix_ms: u64) -> Result<Ulid> {
     with_random::<UlidGenerator>(unix_ms, |random| lock(&ULID).mint(unix_ms, random))
 }
 
 /// A KSUID. IDs of the same second are in no order.
 #[inline]
 pub fn ksuid() -> Result<Ksuid> {
-    backfill::<KsuidGenerator>(now_ms())
+    fresh::<KsuidGenerator>(now_ms())
 }
 
 /// A TypeID, whose UUID is the next of [`uuidv7`].
@@ -87,7 +82,7 @@ pub fn typeid(prefix: &str) -> Result<TypeId> {
 
 /// A Nano ID of 21 characters that are safe in a URL.
 pub fn nanoid() -> Result<String> {
-    backfill::<NanoIdGenerator>(0).map(|text| String::from_utf8_lossy(&text).into_owned())
+    fresh::<NanoIdGenerator>(0).map(|text| String::from_utf8_lossy(&text).into_owned())
 }
 
 /// A Nano ID with this alphabet and length.

@@ -11,7 +11,7 @@ impl Kind {
             (new.start, new.stripes) = (old.start, old.stripes);
         }
         let checked = match &mut self {
-            Self::Snowflake(snowflake) => snowflake.settle(now_ms),
+            Self::Snowflake(snowflake) => snowflake.settle(standing.is_none(), now_ms),
             Self::Sequence(sequence) => sequence.settle(),
             Self::Series(series) => series.settle(),
         };
@@ -40,7 +40,10 @@ impl Kind {
 }
 
 impl Snowflake {
-    fn settle(&mut self, now_ms: u64) -> Result<()> {
+    fn settle(&mut self, is_new: bool, now_ms: u64) -> Result<()> {
+        if is_new {
+            self.layout.check_epoch()?;
+        }
         self.layout.check_mints_at(now_ms)?;
         let (first, last) = *self.workers.get_or_insert((0, self.layout.last_worker()));
         self.layout.check_worker(last)?;

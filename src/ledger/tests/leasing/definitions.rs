@@ -1,6 +1,6 @@
 use mintid::Code;
 use mintid::internal::check_name;
-use mintid_ledger::Definition;
+use mintid_ledger::{Definition, Kind};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -68,6 +68,16 @@ fn a_bad_definition_names_its_cause_and_creates_nothing() {
     );
     Server::new(offline(3, 20));
     Server::new(json!({ "kind": "sequence", "quota": { "periodMs": 366 * DAY } }));
+}
+
+#[test]
+fn an_epoch_in_seconds_is_refused_unless_the_source_exists() {
+    let layout =
+        json!({ "epochMs": 1_767_225_600, "tickMs": 1, "fields": [["time", 45], ["worker", 8], ["sequence", 8]] });
+    let definition = json!({ "kind": "snowflake", "layout": layout });
+    let stored: Kind = serde_json::from_value(definition).unwrap();
+    refused(stored.clone().settle(None, NOW), Code::InvalidArgument, "looks like seconds");
+    assert!(stored.clone().settle(Some(&stored), NOW).is_ok());
 }
 
 #[test]

@@ -18,9 +18,6 @@ extern "C" {
     fn message(this: &Caught) -> String;
     #[wasm_bindgen(method, getter = retryAfterMs)]
     fn retry_after_ms(this: &Caught) -> Option<f64>;
-
-    #[wasm_bindgen(js_namespace = Math)]
-    fn random() -> f64;
 }
 
 impl From<&Caught> for Error {
@@ -39,7 +36,7 @@ pub fn now(wall: f64, steady: f64) -> Now {
 }
 
 pub fn jitter() -> u8 {
-    (random() * 256.0) as u8
+    (js_sys::Math::random() * 256.0) as u8
 }
 
 /// The tickets in `ids` if there are any, and else the lease in `body`.

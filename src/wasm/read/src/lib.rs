@@ -2,8 +2,9 @@
 
 mod readings;
 
+use mintid::formats::Ksuid;
 use mintid::internal::IdType;
-use mintid::{Encoding, Error, Layout, bounds};
+use mintid::{Code, Encoding, Error, Layout, Uuid, bounds};
 use mintid_boundary::{MintError, values};
 use wasm_bindgen::prelude::*;
 
@@ -25,6 +26,16 @@ pub fn time_of_bare(id: &str) -> f64 {
 #[wasm_bindgen(js_name = timeOf)]
 pub fn time_of(id: &str, layout: JsValue, now_ms: f64) -> Result<f64, MintError> {
     Ok(mintid::time_of(id, given(layout)?.as_ref(), now_ms as u64)? as f64)
+}
+
+/// A binary ID as text that the other exports read.
+#[wasm_bindgen(js_name = fromBytes)]
+pub fn from_bytes(bytes: &[u8]) -> Result<String, MintError> {
+    match (bytes.try_into(), bytes.try_into()) {
+        (Ok(bytes), _) => Ok(Uuid::from_bytes(bytes).simple().to_string()),
+        (_, Ok(bytes)) => Ok(Ksuid(bytes).to_string()),
+        _ => Err(Error::new(Code::InvalidId, "an ID in binary has 16 bytes, or 20 if it is a KSUID").into()),
+    }
 }
 
 /// The type's pattern, and after a space its greatest ID if it has one.

@@ -62,15 +62,15 @@ impl FromStr for Ulid {
 
 /// Strictly rising ULIDs.
 ///
-/// Within a millisecond, and when the clock steps back, the random part counts up. It carries into the time, and so
-/// never wraps.
+/// Within a millisecond, and when the clock steps back, the random part rises by a random step of up to 2^32, so that
+/// one ID does not give away the next. It carries into the time, and so never wraps.
 ///
 /// ```
 /// use mintid::formats::{Generator, UlidGenerator};
 ///
 /// let mut generator = UlidGenerator::new();
 /// assert_eq!(generator.mint(1, &[0xff; 10]).to_string(), "0000000001ZZZZZZZZZZZZZZZZ");
-/// assert_eq!(generator.mint(1, &[0xff; 10]).to_string(), "00000000020000000000000000");
+/// assert_eq!(generator.mint(1, &[0xff; 10]).to_string(), "00000000020000000003ZZZZZZ");
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct UlidGenerator {
@@ -85,24 +85,14 @@ impl UlidGenerator {
         Self { last: 0, reseeded: false }
     }
 
-    /// The next ID, unless that takes random bytes.
-    #[inline]
-    pub fn count_up(&mut self, unix_ms: u64) -> Option<Ulid> {
-        if unix_ms > self.last_ms() || self.last == 0 || self.reseeded {
-            return None;
-        }
-        self.last = self.last.saturating_add(1);
-        Some(Ulid(self.last.to_be_bytes()))
-    }
-
     #[inline]
     fn last_ms(&self) -> u64 {
         (self.last >> RANDOM_BITS) as u64
     }
 
-    /// Starts anew in a later millisecond, or moves up by a random amount.
+    /// Starts anew in a later millisecond, or else moves far from where any copy of this generator goes on.
     #[cold]
-    fn jump(&mut self, unix_ms: u64, random: &[u8]) -> Ulid {
+    fn jump(&mut self, unix_ms: u64, random: &[u8]) {
         let high = u128::from(u16::from_be_bytes(bytes_at(random, 0)));
         let low = u128::from(u64::from_be_bytes(bytes_at(random, 2)));
         self.last = if unix_ms > self.last_ms() || self.last == 0 {
@@ -111,7 +101,6 @@ impl UlidGenerator {
             self.last.saturating_add(low + 1)
         };
         self.reseeded = false;
-        Ulid(self.last.to_be_bytes())
     }
 }
 
@@ -126,7 +115,12 @@ impl Generator for UlidGenerator {
 
     #[inline]
     fn mint(&mut self, unix_ms: u64, random: &[u8]) -> Ulid {
-        self.count_up(unix_ms).unwrap_or_else(|| self.jump(unix_ms, random))
+        if unix_ms > self.last_ms() || self.last == 0 || self.reseeded {
+            self.jump(unix_ms, random);
+        } else {
+            self.last = self.last.saturating_add(u128::from(u32::from_le_bytes(bytes_at(random, 0))) + 1);
+        }
+        Ulid(self.last.to_be_bytes())
     }
 
     #[inline]

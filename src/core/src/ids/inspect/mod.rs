@@ -46,7 +46,7 @@ fn locate(pasted: &str, layout: Option<&Layout>) -> Result<(String, Option<Layou
 fn readings(text: &str, id: Id, now_ms: u64) -> Vec<Reading> {
     match id {
         Id::Integer(id) => snowflake::ranked(id, now_ms),
-        Id::Uuid(id) => uuid::in_either_byte_order(id, text.as_bytes().contains(&b'-'), now_ms),
+        Id::Uuid(id) => uuid::readings(id, text.as_bytes().contains(&b'-'), now_ms),
         Id::Short { base62, base64url } => uuid::in_either_base(base62, base64url, now_ms),
         Id::Ksuid(id) => vec![read_ksuid(id, now_ms)],
         Id::Object(id) => vec![read_object_id(id, now_ms)],

@@ -28,6 +28,7 @@ const SPARSE_DOUBLES: u64 = 1 << 59;
 
 /// Reads `id` in a layout that it is known to have.
 pub(super) fn read(id: Long, layout: &Layout, now_ms: u64) -> Result<Reading> {
+    check_epoch(id, layout)?;
     // Other systems count each tick's sequence from 0, which makes a round one stand out. mintid starts it anywhere.
     let counts_from_zero = !matches!(layout.name(), Some("standard" | "devices") | None);
     describe(id, layout, now_ms, if counts_from_zero { MAX_EXACT } else { SPARSE_DOUBLES })
@@ -35,11 +36,17 @@ pub(super) fn read(id: Long, layout: &Layout, now_ms: u64) -> Result<Reading> {
 
 pub(super) fn time_of(id: Long, layout: &Layout) -> Result<i64> {
     check_fits(id, layout)?;
+    check_epoch(id, layout)?;
     match layout.time_ms(id.bits) {
         _ if is_counted_tweet(id.bits, layout) => Err(invalid_id(COUNTED_TWEET)),
         unix_ms @ ..=LAST_MS => Ok(unix_ms as i64),
         _ => Err(invalid_id(PAST_ANY_DATE)),
     }
+}
+
+/// An epoch in seconds dates IDs to the 1970s, unless they were minted with that very epoch. Those read as they should.
+fn check_epoch(id: Long, layout: &Layout) -> Result<()> {
+    if layout.time_ms(id.bits) < FIRST_SNOWFLAKE_MS { layout.check_epoch() } else { Ok(()) }
 }
 
 /// When a layout of 63 bits runs out, its time spills into the sign.

@@ -2,37 +2,43 @@ use super::{Reading, locate, readings, snowflake, uuid};
 use crate::ids::formats::text::invalid_id;
 use crate::ids::formats::{Ulid, crockford, hex};
 use crate::ids::parse::{self, Id};
-use crate::{Layout, Result};
+use crate::{Error, Layout, Result};
 
-/// The Unix millisecond that an ID carries. A number is a Snowflake of `layout`, which is `standard` by default.
+/// The Unix millisecond that an ID carries. A number is a Snowflake, and needs its `layout`.
 ///
-/// It takes whatever [`inspect`](crate::inspect) does. `now_ms` helps to read text that is ambiguous.
+/// It takes whatever [`inspect`](crate::inspect) does, and refuses where that can only guess. `now_ms` tells which
+/// dates are possible.
 ///
 /// ```
 /// assert_eq!(mintid::time_of("01ARYZ6S41TSV4RRFFQ69G5FAV", None, 0)?, 1_469_918_176_385);
+/// assert!(mintid::time_of("1585841080431321088", None, 0).is_err());
 /// # Ok::<(), mintid::Error>(())
 /// ```
 pub fn time_of(id: &str, layout: Option<&Layout>, now_ms: u64) -> Result<i64> {
     let (text, layout) = locate(id, layout)?;
-    match if layout.is_some() { Id::Integer(parse::parse_long(&text)?) } else { parse::parse(&text)? } {
-        Id::Integer(id) => snowflake::time_of(id, &layout.unwrap_or_default()),
-        Id::Uuid(id) if uuid::rfc_version(id).is_some() => time_in(&uuid::read(id, now_ms)),
+    if let Some(layout) = layout {
+        return snowflake::time_of(parse::parse_long(&text)?, &layout);
+    }
+    match parse::parse(&text)? {
+        Id::Integer(_) => Err(Error::invalid(
+            "an integer does not say how its time is stored; give its layout, such as 'standard' or 'twitter'",
+        )),
+        Id::Uuid(id) => uuid::time_of(id, now_ms),
+        Id::TypeId(id) => uuid::stated_time(id.uuid(), now_ms),
+        Id::Short { base62, base64url } => uuid::time_in_either_base(base62, base64url, now_ms),
         id => time_in(&readings(&text, id, now_ms)[0]),
     }
 }
 
-/// What [`time_of`] gives for a ULID or a UUID with nothing around it. Most IDs are such, and this builds no reading.
+/// What [`time_of`] gives for a ULID or a UUID with nothing around it, whatever the clock reads. Most IDs are such.
 #[doc(hidden)]
 pub fn time_of_bare(id: &[u8]) -> Option<i64> {
     match crockford::decode(id) {
         Some(bytes) => Some(Ulid(bytes).unix_ms() as i64),
-        None => uuid::unix_ms(hex::decode_uuid(id)?),
+        None => uuid::undoubted_time(hex::decode_uuid(id)?),
     }
 }
 
 fn time_in(reading: &Reading) -> Result<i64> {
-    reading.unix_ms.ok_or_else(|| {
-        let version = reading.version.map_or("no version".to_owned(), |version| format!("version {version}"));
-        invalid_id(format!("a UUID of {version} carries no time; only versions 1, 6 and 7 do"))
-    })
+    reading.unix_ms.ok_or_else(|| invalid_id("the ID carries no time"))
 }

@@ -45,6 +45,8 @@ pub fn new_uuid() -> Result<String> {
 }
 
 pub fn mint(call: &Call, format: &str) -> Result<Response> {
+    let present_only = "this route mints at the present; for another time, use `at` in the package or the command line";
+    Error::require(call.parameter("at").is_none(), present_only)?;
     match format {
         "uuidv4" => answer(call, &mut UuidV4, ""),
         "uuidv7" => UUID_V7.with_borrow_mut(|generator| answer(call, generator, "")),
