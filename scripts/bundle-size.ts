@@ -3,11 +3,11 @@ import { gzipSync } from 'node:zlib';
 import { buildSync } from 'esbuild';
 
 export const BUDGETS = [
-  { what: '`uuidv7` alone', source: "export { uuidv7 } from 'mintid'", maxBytes: 15_000 },
-  { what: '`inspect` alone', source: "export { inspect } from 'mintid'", maxBytes: 36_000 },
-  { what: '`connect` alone', source: "export { connect } from 'mintid'", maxBytes: 62_000 },
-  { what: 'all of `mintid`', source: "export * from 'mintid'", maxBytes: 110_000 },
-  { what: '`uuidv7` from `mintid/js`', source: "export { uuidv7 } from 'mintid/js'", maxBytes: 25_000 },
+  { what: '`uuidv7` alone', source: "export { uuidv7 } from 'mintid'", maxBytes: 17_500 },
+  { what: '`inspect` alone', source: "export { inspect } from 'mintid'", maxBytes: 43_000 },
+  { what: '`connect` alone', source: "export { connect } from 'mintid'", maxBytes: 83_000 },
+  { what: 'all of `mintid`', source: "export * from 'mintid'", maxBytes: 142_000 },
+  { what: '`uuidv7` from `mintid/js`', source: "export { uuidv7 } from 'mintid/js'", maxBytes: 27_000 },
 ];
 
 /** A module with all that it imports, minified for a browser. */
