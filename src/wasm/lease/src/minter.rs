@@ -28,14 +28,8 @@ pub enum Kind {
     Wait = "wait",
 }
 
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_namespace = Array, js_name = of)]
-    fn action(kind: Kind, key: f64, first: JsValue, second: JsValue, third: f64) -> JsValue;
-
-    type Thrown;
-    #[wasm_bindgen(method, setter)]
-    fn set_cause(this: &Thrown, cause: JsValue);
+fn action(kind: Kind, key: f64, first: JsValue, second: JsValue, third: f64) -> JsValue {
+    js_sys::Array::of5(&kind.into(), &key.into(), &first, &second, &third.into()).into()
 }
 
 #[wasm_bindgen]
@@ -77,7 +71,7 @@ impl Minter {
     fn rejection_to_js(&self, Rejection { error, cause }: Rejection) -> JsValue {
         let error = self.error_to_js(error);
         if let Some(cause) = cause {
-            error.unchecked_ref::<Thrown>().set_cause(self.error_to_js(*cause));
+            error.unchecked_ref::<js_sys::Error>().set_cause(&self.error_to_js(*cause));
         }
         error
     }

@@ -31,7 +31,7 @@ impl Order {
     /// `id` with this version and time. Its variant, clock sequence and node stay.
     ///
     /// ```
-    /// use mintid::formats::uuid_v1::Order;
+    /// use mintid::internal::uuid_v1::Order;
     ///
     /// let v1 = mintid::Uuid::from_u128(0xc232ab00_9414_11ec_b3c8_9f6bdeced846);
     /// assert_eq!(Order::V6.write(Order::V1.read(v1), v1).to_string(), "1ec9414c-232a-6b00-b3c8-9f6bdeced846");
