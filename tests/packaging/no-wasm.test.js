@@ -66,8 +66,15 @@ function expoDatabase(db) {
 }
 
 test('React Native, through Metro', async (t) => {
-  mkdirSync(project.path('node_modules/expo-sqlite'));
-  project.write('node_modules/expo-sqlite/index.js', 'export const openDatabaseSync = () => globalThis.SQLITE;');
+  const expo = {
+    'expo-file-system': "export const Paths = { cache: { uri: 'file:///cache/' } };",
+    'expo-sqlite':
+      "export const openDatabaseSync = (_, __, folder) => folder === 'file:///cache/' && globalThis.SQLITE;",
+  };
+  for (const [name, source] of Object.entries(expo)) {
+    mkdirSync(project.path('node_modules', name));
+    project.write(`node_modules/${name}/index.js`, source);
+  }
   const { code } = codeBlocks('docs/runtimes.md', 'React Native').find(({ code }) => code.includes('expo-sqlite'));
   project.write('store.js', code);
   const flags = ['--config', 'metro.config.cjs', '--platform', 'android', '--minify', 'false', '--out', 'bundle.js'];
