@@ -14,10 +14,14 @@ const INSTALL = 'tests/install/*.test.js';
 
 /** The slowest files, slowest first. One that started last would run on alone. */
 const SLOWEST = [
-  'tests/packaging/{git,browsers}.test.js',
+  'tests/packaging/{browsers,git}.test.js',
+  'tests/client/rust-crate.test.js',
   'tests/browser/page.test.js',
-  'tests/browser/offline.test.js',
-  'tests/faults/faults.test.js',
+  'tests/operations/recovery.test.js',
+  'tests/client/client.test.js',
+  'tests/browser/{engines,offline}.test.js',
+  'tests/{faults/faults,http/sequences,formats/cli,stored/folder}.test.js',
+  'tests/operations/{backup,embed,series,service,stalled}.test.js',
 ];
 
 const expand = (patterns: string[]) => patterns.flatMap((pattern) => globSync(pattern).sort());

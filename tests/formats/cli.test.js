@@ -59,7 +59,7 @@ test('a wrong call prints only its cause, and exits with 2', () => {
     [['typeid', 'User'], /prefix/],
     [['nanoid', '--alphabet', 'aa'], /repeated/],
     [['inspect', '1', '--layout', 'nope'], /presets/],
-    [['inspect', '1', '--layout', '{'], /not JSON/],
+    [['inspect', '1', '--layout', '{'], /not valid JSON/],
     [['convert', UUID], /--to/],
     [['bounds', 'ulid', '2024-06-13', '2024-06-12'], /after/],
   ]) {

@@ -114,11 +114,14 @@ test("the manual's runbook restores every kind of source with holders running, a
 
   const offline = await server.request('POST', '/v1/sources/events/leases', { body: { offline: true } });
   assertProblem(offline, 503, 'unavailable', /fenced/);
+  async function assertNoRepeat(name) {
+    await allAdvance(minters[name]);
+    const fresh = await (await server.open(name)).take(10_000);
+    assertUnique([...(await stopAll(minters[name])), unused[name] ?? [], fresh]);
+  }
+  // These first, or they would keep a core busy for the minute that the fence lasts.
+  for (const name of ['invoices', 'orders', 'tickets']) await assertNoRepeat(name);
   const [firstAfter] = await eventually(() => server.ids('events').catch(() => {}), 75_000);
   assert.ok(timeOf(firstAfter) >= unusedWindow.until);
-  await allAdvance(everyone);
-  for (const [name, drawers] of Object.entries(minters)) {
-    const fresh = await (await server.open(name)).take(10_000);
-    assertUnique([...(await stopAll(drawers)), unused[name] ?? [], fresh]);
-  }
+  await assertNoRepeat('events');
 });
