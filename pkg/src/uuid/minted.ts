@@ -1,4 +1,5 @@
 import { checkAnyTime, checkInteger } from '../arguments.ts';
+import { type Listener, listen } from '../formats/reseed.ts';
 import { now, sources } from '../formats/sources.ts';
 import { uuidv7 } from '../formats/uuid.ts';
 import { checkBytes, deliver } from './bytes.ts';
@@ -61,9 +62,24 @@ export const v6 = ((options?: Version6Options, buffer?: Uint8Array, offset?: num
   return deliver(buffer, offset);
 }) as Minter<Version6Options>;
 
+/** Node's `crypto.randomUUID` has a buffer of its own, which a copy of the process inherits and nothing can drop. */
+let copyWatch: (Listener & { mayBeCopy: boolean }) | undefined;
+
+function mayBeCopy(): boolean {
+  if (copyWatch) return copyWatch.mayBeCopy;
+  copyWatch = {
+    mayBeCopy: false,
+    notify(occasion) {
+      this.mayBeCopy ||= occasion !== 'restart';
+    },
+  };
+  listen(copyWatch);
+  return false;
+}
+
 /** A random UUID. With no arguments it calls `crypto.randomUUID`, so that mocks of that keep working. */
 export const v4 = ((options?: Version4Options, buffer?: Uint8Array, offset?: number) => {
-  if (!options && !buffer && !sources.substitute && typeof globalThis.crypto?.randomUUID === 'function')
+  if (!options && !buffer && !sources.substitute && !mayBeCopy() && typeof globalThis.crypto?.randomUUID === 'function')
     return crypto.randomUUID();
   uuid().v4(givenRandom(options));
   return deliver(buffer, offset);

@@ -247,3 +247,25 @@ fn a_stored_reserve_lasts_through_restarts_with_no_network() {
     std::fs::write(&file, r#"{"format":2}"#).unwrap();
     assert!(start().next().unwrap_err().message.contains("newer version"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_copy_of_a_reserves_file_repeats_nothing_and_a_renamed_one_goes_on() {
+    let path = |name| format!("{}/{name}-{}.json", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    let [original, backup, renamed] = ["original", "backup", "renamed"].map(path);
+    std::fs::remove_file(&original).ok();
+    let routes = Routes::default();
+    let next = |file: &str| {
+        // A file's time of creation can be this coarse.
+        thread::sleep(Duration::from_millis(20));
+        Ids::offline(routes.clone(), FileStore::new(file), Reserve::Count(100), Some(1)).unwrap().next().unwrap()
+    };
+    assert_eq!(next(&original), 1);
+    thread::sleep(Duration::from_millis(20));
+    std::fs::copy(&original, &backup).unwrap();
+    assert_eq!(next(&original), 2);
+    std::fs::copy(&backup, &original).unwrap();
+    assert_eq!([next(&original), next(&backup)], [101, 201]);
+    std::fs::rename(&original, &renamed).unwrap();
+    assert_eq!(next(&renamed), 102);
+}

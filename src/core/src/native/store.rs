@@ -1,8 +1,10 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use crate::client::Device;
 use crate::{Code, Error, Result};
@@ -14,7 +16,11 @@ pub trait ReserveStore: Send + Sync + 'static {
     fn update(&self, change: &mut dyn FnMut(Option<&str>) -> Option<String>) -> io::Result<()>;
 }
 
-/// A reserve in a file, which threads and processes may share. Keep it out of backups: an old copy repeats its IDs.
+/// A reserve in a file, which threads and processes may share.
+///
+/// A copy would repeat its original's IDs. So the file notes when it was created, and one that was created at another
+/// time, as by `cp` or a restore from a backup, counts as empty. That cannot catch a clone of a whole disk, nor a copy
+/// on a file system that keeps no such time or lets it be copied, as those of macOS and Windows may.
 #[derive(Clone, Debug)]
 pub struct FileStore(PathBuf);
 
@@ -30,9 +36,19 @@ impl FileStore {
 
     fn replace(&self, change: &mut dyn FnMut(Option<&str>) -> Option<String>) -> io::Result<()> {
         let stored = if self.0.try_exists()? { Some(fs::read_to_string(&self.0)?) } else { None };
+        let stored = stored.filter(|text| noted_birth(text).is_none_or(|noted| Some(noted) == birth(&self.0)));
         let Some(changed) = change(stored.as_deref()) else { return Ok(()) };
+        let draft = self.beside("new");
+        File::create(&draft)?;
+        let born = birth(&draft);
+        self.write(&noting_birth(&changed, born))?;
+        // On Windows, a file can take over the time of the one that it replaces.
+        if birth(&self.0) == born { Ok(()) } else { self.write(&changed) }
+    }
+
+    fn write(&self, text: &str) -> io::Result<()> {
         let mut draft = File::create(self.beside("new"))?;
-        draft.write_all(changed.as_bytes())?;
+        draft.write_all(text.as_bytes())?;
         draft.sync_all()?;
         fs::rename(self.beside("new"), &self.0)?;
         // The new name is durable only once its folder is. Windows cannot open one.
@@ -41,6 +57,23 @@ impl FileStore {
         }
         Ok(())
     }
+}
+
+/// The key under which a record notes when its file was created, in Unix nanoseconds.
+const BIRTH: &str = "fileCreated";
+
+fn birth(path: &Path) -> Option<u64> {
+    path.metadata().ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos().try_into().ok()
+}
+
+fn noted_birth(text: &str) -> Option<u64> {
+    serde_json::from_str::<Value>(text).ok()?[BIRTH].as_u64()
+}
+
+fn noting_birth(text: &str, birth: Option<u64>) -> String {
+    let Ok(mut record) = serde_json::from_str::<Map<_, _>>(text) else { return text.into() };
+    record.insert(BIRTH.into(), birth.into());
+    Value::from(record).to_string()
 }
 
 impl ReserveStore for FileStore {
