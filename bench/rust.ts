@@ -1,10 +1,13 @@
 // The crate beside other crates. Each call is safe to make from any thread; bench/rust holds them.
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { run } from '../scripts/shell.ts';
 import { race } from './calls.ts';
-import type { Row, Suite } from './report.ts';
+import { figure, type Row, type Suite } from './report.ts';
+import { BenchServer } from './server.ts';
 
 const FAST_RNG = 'fast-rng';
+const TOKIO = 'tokio';
 
 /** A label, the name in `bench/rust/src/main.rs`, and the cargo feature that it needs. */
 type Entry = [name: string, call: string, feature?: string];
@@ -41,6 +44,10 @@ const RACES: [ours: Entry, ...peers: Entry[]][] = [
     ["`Ids::next()`, at the layout's ceiling", 'snowflake'],
     ['`ferroid`', 'ferroid-snowflake'],
   ],
+  [
+    ['`next().await` on tokio, with a lease in hand', 'leased-tokio', TOKIO],
+    ['the blocking `next()`', 'leased', TOKIO],
+  ],
 ];
 
 const folder = (feature: string) => `${process.env.CARGO_TARGET_DIR ?? 'target'}/bench${feature && `-${feature}`}`;
@@ -49,19 +56,26 @@ const contender = ([name, call, feature = '']: Entry) => ({ name, call, setup: f
 export const rust: Suite = {
   title: 'One ID, in Rust',
   async measure() {
-    for (const feature of ['', FAST_RNG]) {
+    for (const feature of ['', FAST_RNG, TOKIO]) {
       const where = ['--locked', '--package', 'mintid-bench', '--target-dir', folder(feature)];
       run('cargo', ['build', '-q', '--release', ...where, '--features', feature]);
     }
+    await using server = await BenchServer.start();
+    await server.define('sequence', { kind: 'sequence' });
+    const env = { MINTID_URL: server.url, MINTID_TOKEN: server.token };
+    const time = async (feature: string, call: string) =>
+      Number((await promisify(execFile)(`${folder(feature)}/release/mintid-bench`, [call], { env })).stdout);
+
     const rows: Row[] = [];
     for (const [ours, ...peers] of RACES) {
       const raced = await race(
         contender(ours),
         peers.map((peer) => contender(peer)),
-        ({ setup, call }) => Number(execFileSync(`${folder(setup)}/release/mintid-bench`, [call])),
+        ({ setup, call }) => time(setup, call),
       );
       rows.push(...raced);
     }
-    return rows;
+    const { calls } = await server.costOf(() => time(TOKIO, 'crowd'));
+    return [...rows, { what: 'Leases for 1,000 tasks that start together, on tokio', ours: figure(calls) }];
   },
 };

@@ -6,7 +6,7 @@ import { normalize } from 'node:path';
 const RELEASE = [
   'tests/{packaging,recipes,plain}/*.test.js',
   'tests/browser/engines.test.js',
-  'tests/client/rust-crate.test.js',
+  'tests/client/{rust-crate,rust-tokio,snapshot}.test.js',
 ];
 
 /** Both run this one. Only the release's tarball has `mintid/js` in it. */

@@ -1,5 +1,8 @@
 //! Usage: mintid-bench CONTENDER. Prints the nanoseconds that one ID takes on one thread.
 
+#[cfg(feature = "tokio")]
+mod leased;
+
 use std::hint::black_box;
 use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime};
@@ -55,14 +58,18 @@ fn main() {
         "ferroid-ulid-ticker" => ferroid_ulid(MonotonicClock::<1>::with_epoch(Duration::ZERO)),
         "snowflake" => {
             let ids = Ids::fixed(Layout::default(), 1, None).unwrap();
-            // Uses up the second by which it may lead the clock, so that only the sustained rate is timed.
-            (0..8).for_each(|_| drop(ids.take(1_000_000).unwrap()));
             time(|| ids.next().unwrap())
         }
         "ferroid-snowflake" => {
             let generator = LockSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, MonotonicClock::default());
             time(|| generator.try_next_id(|_| std::thread::yield_now()).unwrap())
         }
+        #[cfg(feature = "tokio")]
+        "leased" => leased::blocking(),
+        #[cfg(feature = "tokio")]
+        "leased-tokio" => leased::on_tokio(),
+        #[cfg(feature = "tokio")]
+        "crowd" => leased::crowd(),
         other => panic!("there is no contender named {other:?}"),
     };
     println!("{ns}");

@@ -16,6 +16,8 @@ pub use ids::bounds;
 pub use ids::convert::{Encoding, Notation, convert, transcode};
 pub use ids::inspect::{FieldValue, Reading, inspect, time_of};
 pub use ids::layout::{Field, Layout, LayoutSpec};
+#[cfg(feature = "tokio")]
+pub use native::tokio;
 #[cfg(feature = "system")]
 pub use native::{
     FileStore, Ids, IssuedNumber, ReserveStore, Series, SourceTransport, backfill, ksuid, nanoid, nanoid_with, reseed,

@@ -1,20 +1,23 @@
-//! Drives a minter with threads: calls block on their own, and each request or transaction gets one.
+//! Drives a minter. Each call waits on its own thread or task, and each request or transaction gets another.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::copies::Reseeds;
 use super::store::{ReserveStore, transact};
-use super::{jitter, lock, millis, now_ms};
+use super::{jitter, lock, millis, now_ms, spawn};
+use crate::Result;
 use crate::client::{Action, Failure, Goal, Grant, Key, Minted, Minter, Now, Rejection, Request};
-use crate::{Code, Error, Result};
 
-pub(super) type Fetch = Arc<dyn Fn(&Request) -> std::result::Result<Grant, Failure> + Send + Sync>;
+pub(super) type Receive = Box<dyn FnOnce(std::result::Result<Grant, Failure>) + Send>;
+/// Starts a request in the background, so that no call outlasts its timeout, and passes on what comes of it.
+pub(super) type Fetch = Arc<dyn Fn(Request, Receive) -> Result<()> + Send + Sync>;
 
 pub(super) struct Host {
     state: Mutex<State>,
     changed: Condvar,
+    #[cfg(feature = "tokio")]
+    pub changed_for_tasks: tokio::sync::Notify,
     started: Instant,
     /// A fixed worker ID has neither of these.
     fetch: Option<Fetch>,
@@ -47,6 +50,8 @@ impl Host {
         Arc::new(Self {
             state: State { minter: minter.clone(), reseeds: Reseeds::new() }.into(),
             changed: Condvar::new(),
+            #[cfg(feature = "tokio")]
+            changed_for_tasks: tokio::sync::Notify::new(),
             started: Instant::now(),
             fetch,
             store,
@@ -81,14 +86,32 @@ impl Host {
         Now { wall_ms: now_ms(), steady_ms: millis(self.started.elapsed()) }
     }
 
+    /// The fast path: an ID, if no call waits and nothing needs deciding.
+    #[inline]
+    pub fn mint_unchecked(&self) -> Option<u64> {
+        let mut state = self.lock();
+        let minter = state.minter();
+        if minter.is_idle() { minter.mint_unchecked(if minter.is_timed() { now_ms() } else { 0 }) } else { None }
+    }
+
+    pub fn want(&self, minter: &mut Minter, goal: Goal, timeout: Duration) -> Key {
+        minter.want(goal, millis(timeout), self.now())
+    }
+
+    pub fn wake_calls(&self) {
+        self.changed.notify_all();
+        #[cfg(feature = "tokio")]
+        self.changed_for_tasks.notify_waiters();
+    }
+
     /// Blocks until the minter ends the call.
     pub fn call(self: &Arc<Self>, goal: Goal, timeout: Duration) -> Result<Minted> {
         let mut state = self.lock();
-        let call = state.minter().want(goal, millis(timeout), self.now());
+        let call = self.want(state.minter(), goal, timeout);
         loop {
             let (outcome, wait) = self.drive(state.minter(), call);
             if let Some(outcome) = outcome {
-                self.changed.notify_all();
+                self.wake_calls();
                 return outcome;
             }
             state = self.changed.wait_timeout(state, wait).unwrap_or_else(PoisonError::into_inner).0;
@@ -96,7 +119,7 @@ impl Host {
     }
 
     /// Does all that the minter asks. Returns the call's outcome if it has one, and how long to wait otherwise.
-    fn drive(self: &Arc<Self>, minter: &mut Minter, call: Key) -> (Option<Result<Minted>>, Duration) {
+    pub fn drive(self: &Arc<Self>, minter: &mut Minter, call: Key) -> (Option<Result<Minted>>, Duration) {
         let mut outcome = None;
         loop {
             let now = self.now();
@@ -106,12 +129,12 @@ impl Host {
                     outcome = Some(Err(cause.into_iter().fold(error, |error, cause| error.caused_by(*cause))));
                 }
                 Action::Send(request) => {
-                    if let Err(error) = self.spawn(move |host| host.send(request)) {
+                    if let Err(error) = self.send(request) {
                         minter.receive(request.key, Err(error.into()), self.now(), jitter());
                     }
                 }
                 Action::Store(key) => {
-                    if let Err(error) = self.spawn(move |host| host.store(key)) {
+                    if let Err(error) = self.store(key) {
                         minter.committed(key, Err(error), self.now());
                     }
                 }
@@ -121,31 +144,28 @@ impl Host {
         }
     }
 
-    /// Runs `work` on a thread, so that no call outlasts its timeout, and then lets the minter and the calls go on.
-    fn spawn(self: &Arc<Self>, work: impl FnOnce(&Self) -> MutexGuard<'_, State> + Send + 'static) -> Result<()> {
+    fn send(self: &Arc<Self>, request: Request) -> Result<()> {
         let host = Arc::clone(self);
-        let spawned = thread::Builder::new().name("mintid".into()).spawn(move || {
-            host.drive(work(&host).minter(), 0);
-            host.changed.notify_all();
-        });
-        spawned.map(drop).map_err(|cause| {
-            Error::new(Code::Unavailable, format!("no thread could be started: {cause}")).caused_by(cause)
+        let receive = move |outcome| host.resume(|minter, now| minter.receive(request.key, outcome, now, jitter()));
+        self.fetch.as_ref().map_or(Ok(()), |fetch| fetch(request, Box::new(receive)))
+    }
+
+    fn store(self: &Arc<Self>, key: Key) -> Result<()> {
+        let host = Arc::clone(self);
+        spawn(move || {
+            let update = |device: &mut _| host.lock().minter().update(key, device, host.now());
+            let outcome = host.store.as_deref().map_or(Ok(()), |store| transact(store, update));
+            host.resume(|minter, now| minter.committed(key, outcome, now));
         })
     }
 
-    fn send(&self, request: Request) -> MutexGuard<'_, State> {
-        let outcome = self.fetch.as_ref().map(|fetch| fetch(&request));
+    /// Tells the minter what came of some work, and lets it and the calls go on.
+    fn resume(self: &Arc<Self>, tell: impl FnOnce(&mut Minter, Now)) {
         let mut state = self.lock();
-        outcome.into_iter().for_each(|outcome| state.minter().receive(request.key, outcome, self.now(), jitter()));
-        state
-    }
-
-    fn store(&self, key: Key) -> MutexGuard<'_, State> {
-        let update = |device: &mut _| self.lock().minter().update(key, device, self.now());
-        let outcome = self.store.as_deref().map_or(Ok(()), |store| transact(store, update));
-        let mut state = self.lock();
-        state.minter().committed(key, outcome, self.now());
-        state
+        tell(state.minter(), self.now());
+        self.drive(state.minter(), 0);
+        drop(state);
+        self.wake_calls();
     }
 }
 

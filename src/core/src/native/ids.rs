@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::host::{Fetch, Host};
 use super::store::ReserveStore;
-use super::transport::{SourceTransport, fetch};
-use super::{lock, now_ms};
+use super::transport::{SourceTransport, on_threads};
+use super::{DEFAULT_TIMEOUT, lock, now_ms};
 use crate::client::{Goal, Minter, Options, Reserve, Stock};
 use crate::protocol::lease::MAX_RUN;
 use crate::{Error, Layout, Result};
@@ -40,7 +40,7 @@ impl Ids {
     /// IDs from a Snowflake source or a sequence, cached or strict. The first call fetches a lease, and later ones
     /// renew it ahead of need, on a thread that lasts as long as the request.
     pub fn open(transport: impl SourceTransport) -> Self {
-        Self::new(Minter::default(), Some(Arc::new(move |request| fetch(&transport, request))), None)
+        Self::new(Minter::default(), Some(on_threads(transport)), None)
     }
 
     /// IDs from a reserve that is kept in `store`, and so lasts through restarts with no network. Calls top it up in the
@@ -52,7 +52,7 @@ impl Ids {
         slice: Option<u64>,
     ) -> Result<Self> {
         let minter = Minter::new(Options { reserve: Some(reserve), is_stored: true, slice, ..Options::default() })?;
-        Ok(Self::new(minter, Some(Arc::new(move |request| fetch(&transport, request))), Some(Arc::new(store))))
+        Ok(Self::new(minter, Some(on_threads(transport)), Some(Arc::new(store))))
     }
 
     /// Snowflakes of one worker ID, with no coordinator. No other process may use that worker ID at the same time.
@@ -79,7 +79,7 @@ impl Ids {
     }
 
     fn new(minter: Minter, fetch: Option<Fetch>, store: Option<Arc<dyn ReserveStore>>) -> Self {
-        Self { host: Host::new(minter, fetch, store), timeout: Duration::from_millis(Minter::DEFAULT_TIMEOUT_MS) }
+        Self { host: Host::new(minter, fetch, store), timeout: DEFAULT_TIMEOUT }
     }
 
     /// Sets the longest that a call waits for a lease or a tick before it fails with
@@ -93,23 +93,12 @@ impl Ids {
     /// The next ID.
     #[inline]
     pub fn next(&self) -> Result<u64> {
-        let mut state = self.host().lock();
-        let minter = state.minter();
-        if minter.is_idle()
-            && let Some(id) = minter.mint_unchecked(if minter.is_timed() { now_ms() } else { 0 })
-        {
-            return Ok(id);
-        }
-        drop(state);
-        self.take(1).map(|ids| ids[0])
+        self.host().mint_unchecked().map_or_else(|| self.take(1).map(|ids| ids[0]), Ok)
     }
 
     /// The next `count` IDs, up to 1,000,000.
     pub fn take(&self, count: usize) -> Result<Vec<u64>> {
-        if count > MAX_RUN as usize {
-            return Err(Error::invalid(format!("count is {count}; it must be from 0 to {MAX_RUN}")));
-        }
-        Ok(self.host().call(Goal::Ids(count as u64), self.timeout)?.ids().collect())
+        Ok(self.host().call(goal_of(count)?, self.timeout)?.ids().collect())
     }
 
     /// What is left of the reserve, if these IDs come from one. It starts a top-up if one is due.
@@ -117,6 +106,13 @@ impl Ids {
         self.host().call(Goal::Stock, self.timeout)?;
         Ok(self.host().lock().minter().stock(now_ms()))
     }
+}
+
+pub(super) fn goal_of(count: usize) -> Result<Goal> {
+    if count > MAX_RUN as usize {
+        return Err(Error::invalid(format!("count is {count}; it must be from 0 to {MAX_RUN}")));
+    }
+    Ok(Goal::Ids(count as u64))
 }
 
 impl fmt::Debug for Ids {

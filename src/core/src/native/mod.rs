@@ -7,6 +7,8 @@ mod host;
 mod ids;
 mod series;
 mod store;
+#[cfg(feature = "tokio")]
+pub mod tokio;
 mod transport;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -19,6 +21,10 @@ pub use series::{IssuedNumber, Series};
 pub use store::{FileStore, ReserveStore};
 pub use transport::SourceTransport;
 
+use crate::{Code, Error, Result};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_millis(crate::client::Minter::DEFAULT_TIMEOUT_MS);
+
 /// The system clock in Unix milliseconds. Before 1970 it reads 0.
 #[inline]
 fn now_ms() -> u64 {
@@ -27,6 +33,11 @@ fn now_ms() -> u64 {
 
 fn millis(duration: Duration) -> u64 {
     duration.as_millis().try_into().unwrap_or(u64::MAX)
+}
+
+fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let failed = |cause| Error::new(Code::Unavailable, format!("no thread could be started: {cause}")).caused_by(cause);
+    std::thread::Builder::new().name("mintid".into()).spawn(work).map(drop).map_err(failed)
 }
 
 /// Leases must not depend on entropy: without any, retries are only less spread out.

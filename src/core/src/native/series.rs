@@ -1,10 +1,12 @@
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
-use super::transport::{SourceTransport, post_until_answered};
-use crate::client::Minter;
+use super::transport::{SourceTransport, post};
+use super::{DEFAULT_TIMEOUT, jitter, millis};
+use crate::client::Failure;
+use crate::client::retry::Retry;
 use crate::protocol::decimal::Decimal;
 use crate::{Error, NumberRequest, Result};
 
@@ -57,7 +59,7 @@ fn read_decimal<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::resul
 impl<T: SourceTransport> Series<T> {
     /// The series that `transport` reaches. Nothing is sent yet.
     pub fn open(transport: T) -> Self {
-        Self { transport, timeout: Duration::from_millis(Minter::DEFAULT_TIMEOUT_MS) }
+        Self { transport, timeout: DEFAULT_TIMEOUT }
     }
 
     /// Sets the longest that a call goes on trying. It is 10 s by default.
@@ -68,10 +70,39 @@ impl<T: SourceTransport> Series<T> {
 
     /// Takes the next number, or gives back the one that this key and ref already have. It blocks, and retries by
     /// itself. Without a ref, a call that fails may still have spent a number.
-    pub fn issue(&self, mut request: NumberRequest) -> Result<IssuedNumber> {
-        request.ensure_reference(|| Ok(super::uuidv4()?.to_string()))?;
-        let body = serde_json::to_string(&request).map_err(|cause| Error::invalid(cause.to_string()))?;
-        post_until_answered(&self.transport, "numbers", &body, self.timeout)
+    pub fn issue(&self, request: NumberRequest) -> Result<IssuedNumber> {
+        let (body, mut attempts) = (body_of(request)?, Attempts::new(self.timeout));
+        loop {
+            match post(&self.transport, "numbers", &body, attempts.patience_ms()).and_then(|answer| answer.read()) {
+                Ok(number) => return Ok(number),
+                Err(failure) => std::thread::sleep(attempts.pause_after(failure)?),
+            }
+        }
+    }
+}
+
+/// The request with a ref, which makes it safe to repeat.
+pub(super) fn body_of(mut request: NumberRequest) -> Result<String> {
+    request.ensure_reference(|| Ok(super::uuidv4()?.to_string()))?;
+    serde_json::to_string(&request).map_err(|cause| Error::invalid(cause.to_string()))
+}
+
+/// One call's retries, on the system's clock.
+pub(super) struct Attempts(Retry, Instant);
+
+impl Attempts {
+    pub fn new(timeout: Duration) -> Self {
+        Self(Retry::new(millis(timeout)), Instant::now())
+    }
+
+    /// Notes an attempt, and returns how long to wait for its answer.
+    pub fn patience_ms(&mut self) -> u64 {
+        self.0.attempt(millis(self.1.elapsed()))
+    }
+
+    /// The pause before the next attempt, or the error that ends the call.
+    pub fn pause_after(&mut self, Failure { error, .. }: Failure) -> Result<Duration> {
+        self.0.failed(&error, millis(self.1.elapsed()), jitter()).map(Duration::from_millis).ok_or(error)
     }
 }
 

@@ -1,15 +1,16 @@
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::jitter;
-use crate::client::retry::Retry;
+use super::host::Fetch;
+use super::spawn;
 use crate::client::{Failure, Grant, Request};
 use crate::protocol::decimal::Decimal;
 use crate::{Code, Error};
 
-type Cause = Box<dyn std::error::Error + Send + Sync>;
+pub(super) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// How [`Ids`](super::Ids) reaches one source, so that this crate needs no HTTP client of its own.
 ///
@@ -52,47 +53,57 @@ fn not_ours() -> Failure {
     Error::new(Code::Unavailable, "the server answered, but not as mintid does").into()
 }
 
-fn unreachable(cause: Cause) -> Failure {
+pub(super) fn unreachable(cause: Cause) -> Failure {
     let failure = Failure::unreachable(format!("the server cannot be reached: {cause}"));
     Failure { error: failure.error.caused_by(cause), ..failure }
 }
 
-fn read<T: DeserializeOwned>(answer: Result<String, impl Into<Cause>>) -> Result<T, Failure> {
-    let answer = answer.map_err(|cause| unreachable(cause.into()))?;
-    serde_json::from_str(&answer).map_err(|_| match serde_json::from_str(&answer) {
-        Ok(Problem { code, detail, retry_after_ms }) => Failure::answered(&code, detail, retry_after_ms),
-        Err(_) => not_ours(),
-    })
+/// What a server has answered, whatever its status.
+pub(super) struct Answer {
+    pub body: Vec<u8>,
+    /// The stripe that it names, where headers can be read.
+    pub stripe: Option<u32>,
 }
 
-fn body_of(request: &Request) -> String {
+impl Answer {
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        serde_json::from_slice(&self.body).map_err(|_| match serde_json::from_slice(&self.body) {
+            Ok(Problem { code, detail, retry_after_ms }) => Failure::answered(&code, detail, retry_after_ms),
+            Err(_) => not_ours(),
+        })
+    }
+
+    pub fn grant(&self, request: &Request) -> Result<Grant, Failure> {
+        if request.lease.is_some() {
+            return self.read().map(Grant::Lease);
+        }
+        let ids: Vec<u64> = self.read::<TicketList>()?.ids.iter().map(|id| id.0).collect();
+        Grant::tickets(&ids, self.stripe).ok_or_else(not_ours)
+    }
+}
+
+pub(super) fn body_of(request: &Request) -> String {
     request.lease.and_then(|lease| serde_json::to_string(&lease).ok()).unwrap_or_default()
 }
 
-pub(super) fn fetch(transport: &impl SourceTransport, request: &Request) -> Result<Grant, Failure> {
-    let answer = transport.post(&request.path(), &body_of(request), Duration::from_millis(request.patience_ms));
-    if request.lease.is_some() {
-        return read(answer).map(Grant::Lease);
-    }
-    let ids: Vec<u64> = read::<TicketList>(answer)?.ids.iter().map(|id| id.0).collect();
-    Grant::tickets(&ids, None).ok_or_else(not_ours)
-}
-
-/// Posts a request that is safe to repeat, until it is answered, refused or out of time.
-pub(super) fn post_until_answered<T: DeserializeOwned>(
+pub(super) fn post(
     transport: &impl SourceTransport,
     path: &str,
     body: &str,
-    timeout: Duration,
-) -> crate::Result<T> {
-    let (mut retry, began) = (Retry::new(super::millis(timeout)), Instant::now());
-    loop {
-        let patience = Duration::from_millis(retry.attempt(super::millis(began.elapsed())));
-        let error = match read(transport.post(path, body, patience)) {
-            Ok(answer) => return Ok(answer),
-            Err(failure) => failure.error,
-        };
-        let pause_ms = retry.failed(&error, super::millis(began.elapsed()), jitter()).ok_or(error)?;
-        std::thread::sleep(Duration::from_millis(pause_ms));
-    }
+    patience_ms: u64,
+) -> Result<Answer, Failure> {
+    let answer = transport.post(path, body, Duration::from_millis(patience_ms));
+    Ok(Answer { body: answer.map_err(|cause| unreachable(cause.into()))?.into(), stripe: None })
+}
+
+/// Gives each request a thread.
+pub(super) fn on_threads(transport: impl SourceTransport) -> Fetch {
+    let transport = Arc::new(transport);
+    Arc::new(move |request, receive| {
+        let transport = Arc::clone(&transport);
+        spawn(move || {
+            let answer = post(&*transport, &request.path(), &body_of(&request), request.patience_ms);
+            receive(answer.and_then(|answer| answer.grant(&request)));
+        })
+    })
 }
