@@ -11,7 +11,11 @@ export interface TimeOptions {
 
 /** An option, under our name for it or a peer's. A row's inherited getters are not options. */
 export function option(options: object | null | undefined, name: string, alias = name): unknown {
-  const given = checkOptions(options ?? undefined) as Record<string, unknown>;
+  return ownValue(checkOptions(options ?? undefined), name, alias);
+}
+
+function ownValue(options: object, name: string, alias: string): unknown {
+  const given = options as Record<string, unknown>;
   const value = Object.hasOwn(given, name) ? given[name] : undefined;
   const aliased = alias !== name && Object.hasOwn(given, alias) ? (given[alias] ?? undefined) : undefined;
   if (aliased === undefined) return value;
@@ -19,21 +23,21 @@ export function option(options: object | null | undefined, name: string, alias =
   throw invalid(`${name} and ${alias} are the same option; give one of them`);
 }
 
-/** What the times of Day.js, Moment, Luxon, Firestore and the like convert themselves with. */
-const TIME_METHODS = ['getTime', 'toDate', 'toJSDate', 'toMillis'];
 const OTHER_NAMES = /^(time|timestamp|date|now|when|ms|seedTime)$/;
 
 /** Whether the caller meant a time. Any other object may be a row, which must be harmless. */
 function isMeantAsTime(given: object): boolean {
+  // The times of Day.js, Moment, Luxon and Firestore each have one of these.
+  const { toDate, toJSDate, toMillis } = given as Record<string, unknown>;
+  if (typeof (toDate ?? toJSDate ?? toMillis) === 'function') return true;
   const keys = Object.keys(given);
-  if (keys.length === 1 && OTHER_NAMES.test(keys[0] as string)) return true;
-  return TIME_METHODS.some((name) => typeof (given as Record<string, unknown>)[name] === 'function');
+  return keys.length === 1 && OTHER_NAMES.test(keys[0] as string);
 }
 
 export function backfillTime(options: TimeOptions | null | undefined): number | undefined {
   if (options === undefined || options === null) return undefined;
   if (hasTag(options, 'Object')) {
-    const at = option(options, 'at', 'msecs');
+    const at = ownValue(options, 'at', 'msecs');
     if (at !== undefined) return checkTime('at', at);
     if (!isMeantAsTime(options)) return undefined;
   }

@@ -14,9 +14,8 @@ export const sources = /* @__PURE__ */ shared<{ substitute: Substitute | undefin
   substitute: undefined,
 });
 
-/** A page or a fake clock may have put a `Date.now` with a fraction in place. */
 export function now(): number {
-  return sources.substitute === undefined ? Math.floor(Date.now()) : sources.substitute.unixMs;
+  return sources.substitute === undefined ? Date.now() : sources.substitute.unixMs;
 }
 
 /** The wasm modules call this. */

@@ -1,8 +1,17 @@
 //! Builds readings as JavaScript objects, with the keys in the order that HTTP gives them.
 
-use js_sys::{Array, Date, Object, Reflect};
+use js_sys::{Array, Date, Object};
 use mintid::{FieldValue, Reading};
 use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    /// A plain assignment. With `Reflect::set`, `inspect` takes half as long again.
+    #[wasm_bindgen(extends = Object)]
+    type Record;
+    #[wasm_bindgen(method, indexing_setter)]
+    fn set(this: &Record, key: &str, value: JsValue);
+}
 
 pub fn to_js(readings: &[Reading]) -> JsValue {
     readings.iter().map(reading).collect::<Array>().into()
@@ -27,10 +36,10 @@ fn reading(reading: &Reading) -> JsValue {
 
 /// Leaves out each key that has no value.
 fn object<'a>(entries: impl IntoIterator<Item = (&'a str, Option<JsValue>)>) -> JsValue {
-    let object = Object::new();
+    let object: Record = Object::new().unchecked_into();
     for (key, value) in entries {
         if let Some(value) = value {
-            Reflect::set(&object, &key.into(), &value).unwrap_throw();
+            object.set(key, value);
         }
     }
     object.into()

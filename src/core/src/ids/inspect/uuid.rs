@@ -59,7 +59,8 @@ fn has_impossible_time(id: Uuid, now_ms: u64) -> bool {
 
 /// The time of `id`, if no reading of the clock could make it impossible.
 pub(super) fn undoubted_time(id: Uuid) -> Option<i64> {
-    unix_ms(id).filter(|ms| (0..FAR_FUTURE_MS).contains(ms) && !may_be_ulid(id, FAR_FUTURE_MS as u64))
+    let unix_ms = unix_ms(id).filter(|ms| (0..FAR_FUTURE_MS).contains(ms))?;
+    (unix_ms == leading_ms(id) || !may_be_ulid(id, FAR_FUTURE_MS as u64)).then_some(unix_ms)
 }
 
 /// The time that the version of `id` says it has.
