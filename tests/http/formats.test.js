@@ -82,3 +82,9 @@ test('inspect names what is wrong', async () => {
   const layout = JSON.stringify({ epochMs: 1767225600, tickMs: 1, fields: Object.entries({ time: 41, sequence: 22 }) });
   assertProblem(await get(`/v1/inspect/1?layout=${layout}`), 400, 'invalid_argument', /looks like seconds/);
 });
+
+test('a new source whose epoch is in seconds is refused', async () => {
+  const layout = { epochMs: 1767225600, tickMs: 1, fields: Object.entries({ time: 45, worker: 8, sequence: 8 }) };
+  const answer = await server.request('PUT', '/v1/sources/seconds', { body: { kind: 'snowflake', layout } });
+  assertProblem(answer, 400, 'invalid_argument', /looks like seconds/);
+});
