@@ -1,4 +1,5 @@
 use std::fmt;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -51,9 +52,14 @@ impl Ids {
     pub async fn next(&self) -> Result<u64> {
         match self.host.in_this_process().mint_unchecked() {
             Some(id) => Ok(id),
-            // Boxed, so that the future of the fast path stays small.
-            None => Box::pin(self.take(1)).await.map(|ids| ids[0]),
+            None => self.next_checked().await,
         }
+    }
+
+    /// Behind a pointer, so that the future of `next` is small enough to be inlined.
+    #[cold]
+    fn next_checked(&self) -> Pin<Box<dyn Future<Output = Result<u64>> + Send + '_>> {
+        Box::pin(async { Ok(self.take(1).await?[0]) })
     }
 
     /// The next `count` IDs, up to 1,000,000.
