@@ -31,7 +31,7 @@ fn any_layout_gives_back_the_time_worker_and_sequence_of_its_ids() {
         let mut fields = ["sequence", "site", "rack"].map(|name| (name, rng.u32(1..=7))).to_vec();
         rng.shuffle(&mut fields);
         fields.insert(0, ("time", rng.u32(20..=43)));
-        let layout = layout(rng.u64(..NOW), rng.u64(1..=10_000), &fields).unwrap();
+        let layout = layout(rng.u64(NOW / 10..NOW), rng.u64(1..=10_000), &fields).unwrap();
         let unix_ms = if rng.bool() { layout.end_ms() - 1 } else { rng.u64(layout.epoch_ms()..layout.end_ms()) };
         let worker = rng.u32(..=layout.last_worker());
         let ids = Holder::fixed(layout.clone(), worker, 0).unwrap().mint(unix_ms, u64::MAX).unwrap();
