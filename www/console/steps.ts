@@ -12,7 +12,8 @@ const MAX_STRIPES = 64n;
 
 function advance({ admin }: Desk, form: HTMLFormElement, { name, kind }: Source): Change {
   const past = parseWhole('The number', typed(form, 'past'));
-  const counter = kind === 'series' ? { key: typed(form, 'key'), period: typed(form, 'period') || undefined } : {};
+  const key = typed(form, 'key');
+  const counter = kind === 'series' ? { ...(key && { key }), period: typed(form, 'period') || undefined } : {};
   return {
     action: 'Advance',
     about: `Every later number will be above ${grouped(past)}. ${FOR_GOOD}`,

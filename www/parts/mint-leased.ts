@@ -102,7 +102,7 @@ async function askServer({ source, token, count }: Order): Promise<Minted> {
 async function issue(order: Order): Promise<Minted> {
   const { format, source, token, key, ref } = order;
   const series = connectHere(token).series(source, { timeoutMs: CALL_TIMEOUT_MS });
-  const { text, repeated, at } = await series.issue({ key, ref });
+  const { text, repeated, at } = await series.issue({ ...(key && { key }), ...(ref && { ref }) });
   const note = repeated ? `This ref has had its number since ${moment(at.getTime())}. None was spent now.` : undefined;
   return { ...format, ids: [text], note, code: codeFor(order) };
 }

@@ -61,7 +61,7 @@ export interface Admin {
   workers(name: string): Promise<HeldWorker[]>;
   /** A page of one key's register in a series. */
   numbers(name: string, query?: RegisterQuery): Promise<{ numbers: RegisterEntry[]; next: string | null }>;
-  /** A page of a series' keys. `from` is the `next` of the page before. */
+  /** A page of a series' counters, by key and period. `from` is the `next` of the page before. */
   keys(name: string, query?: { from?: string; limit?: number }): Promise<{ keys: KeySummary[]; next: string | null }>;
   /** Makes a scoped token. */
   token(request: TokenRequest): Promise<string>;
@@ -72,6 +72,9 @@ export interface Admin {
   /** The steps of a backup and a restore. */
   readonly recovery: Recovery;
 }
+
+/** JSON would drop a key that is `undefined`, and the server would move another counter. It refuses an empty one. */
+const named = (counter: Counter = {}) => ('key' in counter ? { ...counter, key: counter.key ?? '' } : counter);
 
 function recovery(send: Send): Recovery {
   const restore = (name: string, action: string, body: unknown) =>
@@ -135,7 +138,7 @@ export function connectAdmin(options: AdminOptions): Admin {
     resume: (name) => source('POST', name, 'resume'),
     retire: (name) => source('DELETE', name),
     plan: async (name, step) => send('POST', sourcePath(name, 'plan'), { body: step, wide: PLAN_VALUES }),
-    advance: (name, past, counter) => source('POST', name, 'advance', { past, ...counter }),
+    advance: async (name, past, counter) => source('POST', name, 'advance', { past, ...named(counter) }),
     stripes: (name, count) => source('POST', name, 'stripes', { count }),
     fence: async (name, since) => source('POST', name, 'fence', { since: checkTime('since', since) }),
     leases: async (name, id) =>

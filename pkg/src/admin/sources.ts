@@ -1,13 +1,13 @@
 // Sources, as the admin routes take and give them.
 import type { CustomLayout, Layout } from '../reading/layout.ts';
 
-/** A 64-bit value to send. Answers always have a `bigint`. */
-export type Wide = bigint | string;
+/** A 64-bit value to send. A `number` must be a safe integer. Answers always have a `bigint`. */
+export type Wide = bigint | string | number;
 
 export type Kind = 'snowflake' | 'sequence' | 'series';
 
 interface CommonKeys {
-  /** Token subjects that are refused with `forbidden`. */
+  /** Token subjects that are refused with `forbidden`. A definition that leaves this out keeps them. */
   blocked?: string[];
   /** A Durable Object location hint, such as `weur`. It counts at creation only. */
   location?: string;
@@ -181,6 +181,8 @@ export interface Plan extends Effect {
   /** The keys that a definition leaves out, and that would go back to their defaults. */
   resetKeys: string[];
   warnings: string[];
+  /** In a series: the counter that would move. */
+  counter?: { key: string; period: string };
 }
 
 export interface TokenRequest {
@@ -212,6 +214,7 @@ export interface RegisterQuery extends Counter {
   limit?: number | undefined;
 }
 
+/** One counter of a series. */
 export interface KeySummary {
   key: string;
   period: string;

@@ -56,7 +56,9 @@ export function describeEffect({ kind, before, after, skipped, waits, changes }:
 
 export function describePlan(name: string, plan: Plan): string {
   const lines = [...describeEffect(plan, plan.resetKeys), ...plan.warnings.map((warning) => `warning: ${warning}`)];
-  return section(name, lines.length > 0 ? lines : ['nothing is spent, and nothing changes']);
+  const { key, period } = plan.counter ?? {};
+  const counter = `${key === undefined ? '' : `, key ${JSON.stringify(key)}`}${period ? `, period ${period}` : ''}`;
+  return section(name + counter, lines.length > 0 ? lines : ['nothing is spent, and nothing changes']);
 }
 
 export const section = (heading: string, lines: string[]) =>

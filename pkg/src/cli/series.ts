@@ -9,7 +9,7 @@ const TEXT = { type: 'string' } as const;
 /** Without it, Excel does not read the file as UTF-8. */
 const BYTE_ORDER_MARK = '\ufeff';
 
-/** The server takes any text, so a stray space or CR from a script would start another counter or spend a number. */
+/** The server takes any ref, so a stray space or CR from a script would spend another number. */
 function checkEdges(flag: string, value: string | undefined): void {
   if (value === value?.trim()) return;
   throw new UsageError(`${flag} is ${JSON.stringify(value)}, with a space or line ending at its edge; remove that`);
@@ -30,7 +30,6 @@ export const seriesCommands: Record<string, Command> = {
 ${REMOTE_HELP}`,
     async run(args) {
       const { values, positionals } = parseOptions(args, { key: TEXT, ref: TEXT, date: TEXT }, 1);
-      checkEdges('--key', values.key);
       checkEdges('--ref', values.ref);
       const series = fromEnvironment(connect).series(required("the series' name", positionals[0]));
       await print((await series.issue(values)).text);

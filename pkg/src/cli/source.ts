@@ -98,7 +98,7 @@ async function run(args: string[]): Promise<undefined> {
 
   const admin = remoteAdmin();
   const name = action.arity > 0 ? required("the source's name", rest[0]) : '';
-  const { step, send } = await action.prepare(name, rest[1], { key, period });
+  const { step, send } = await action.prepare(name, rest[1], { ...(key !== undefined && { key }), period });
   if (!step && values['dry-run']) throw new UsageError(`${word} spends nothing, and has no --dry-run`);
   const consent = { ...values, yes: values.yes || !action.asks };
   if (step && !(await consents(consent, async () => describePlan(name, await admin.plan(name, step))))) return;

@@ -1,4 +1,4 @@
-import { checkOptions, invalid } from '../arguments.ts';
+import { checkOptions, invalid, show } from '../arguments.ts';
 import { MintError } from '../error.ts';
 import { checkName } from './name.ts';
 import { postUntilAnswered } from './retry.ts';
@@ -17,10 +17,10 @@ export interface SeriesOptions {
 }
 
 export interface NumberRequest {
-  /** Which counter to use, such as a tenant's, a branch's or a till's. `""` by default. */
-  key?: string | undefined;
+  /** Which counter to use, such as a tenant's, a branch's or a till's. Leave it out for the key `""`. */
+  key?: string;
   /** What is being numbered, such as an order's ID. Without one, a call that fails may still have spent a number. */
-  ref?: string | undefined;
+  ref?: string;
   /** The document's date, as `YYYY-MM-DD`. By default today, in the series' time zone. */
   date?: string | undefined;
 }
@@ -52,9 +52,13 @@ export function openSeries(transport: Transport, source: string, options?: Serie
   async function issue(request?: NumberRequest): Promise<IssuedNumber> {
     const asked = checkOptions(request);
     for (const [name, value] of Object.entries(asked)) {
+      // An unset variable would start another counter, or leave a retry without its ref.
+      if (!value && (name === 'key' || name === 'ref')) {
+        throw invalid(`${name} is given, but is ${show(value)}; give it a value, or leave it out`);
+      }
       if (value != null && typeof value !== 'string') throw invalid(`${name} must be a string, not ${typeof value}`);
     }
-    const body = { ...asked, ref: asked.ref || randomRef() };
+    const body = { ...asked, ref: asked.ref ?? randomRef() };
     const reply = await postUntilAnswered(transport, { source, path: 'numbers', body }, timeoutMs);
     const { text, n, key, period, ref, at } = Object(reply.body);
     if (typeof text !== 'string' || !/^\d+$/.test(n)) {

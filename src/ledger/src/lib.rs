@@ -33,7 +33,7 @@ pub use errors::{lost_stripe, not_for, strict_source, unknown_source};
 pub use handle::{DefineOutcome, Link, Registers, Restored, SourceHandle, Step};
 pub use memory::{MemoryLink, MemoryStore};
 pub use message::{Command, Reply};
-pub use plan::{Effect, Plan, Position, Wait};
+pub use plan::{CounterName, Effect, Plan, Position, Wait};
 pub use recovery::restore::{Evidence, Outcome, Reopening, Restore};
 pub use recovery::rows::Rows;
 pub use recovery::snapshot::{Count, Snapshot};

@@ -100,9 +100,16 @@ impl Store for MemoryStore {
         Ok(highest.map(|(_, worker)| (worker, self.marks[&worker].clone())).collect())
     }
 
-    fn subject_marks(&mut self, pool: Pool, subject: &str, after_ms: u64) -> Result<(u64, Option<u64>)> {
+    fn subject_marks(
+        &mut self,
+        pool: Pool,
+        subject: &str,
+        after_ms: u64,
+        through_ms: u64,
+    ) -> Result<(u64, Option<u64>)> {
         let is_held = |(_, worker): &(u64, u32)| self.marks[worker].subject.as_deref() == Some(subject);
-        let held = || self.marks_after(pool, after_ms).filter(is_held);
+        let held =
+            || self.marks_after(pool, after_ms).take_while(|(until_ms, _)| *until_ms <= through_ms).filter(is_held);
         Ok((held().count() as u64, held().next().map(|(until_ms, _)| until_ms)))
     }
 

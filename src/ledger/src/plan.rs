@@ -44,6 +44,15 @@ pub struct Effect {
     pub changes: Vec<Change>,
 }
 
+/// One counter of a series.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct CounterName {
+    /// Its key.
+    pub key: String,
+    /// Its period.
+    pub period: String,
+}
+
 /// What a step would do.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -55,6 +64,9 @@ pub struct Plan {
     pub reset_keys: Vec<String>,
     /// What the operator should know first.
     pub warnings: Vec<String>,
+    /// In a series: the counter that would move.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counter: Option<CounterName>,
 }
 
 impl Effect {

@@ -34,8 +34,14 @@ pub trait Store {
     fn count_marks(&mut self, pool: Pool, after_ms: u64, through_ms: u64) -> Result<u64>;
     /// The highest `limit` marks of `pool` that lie past `after_ms`, highest first. Only a listing needs them.
     fn highest_marks(&mut self, pool: Pool, after_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>>;
-    /// How many of a subject's marks in `pool` lie past `after_ms`, and the lowest of those.
-    fn subject_marks(&mut self, pool: Pool, subject: &str, after_ms: u64) -> Result<(u64, Option<u64>)>;
+    /// How many of a subject's marks in `pool` lie in `(after_ms, through_ms]`, and the lowest of those.
+    fn subject_marks(
+        &mut self,
+        pool: Pool,
+        subject: &str,
+        after_ms: u64,
+        through_ms: u64,
+    ) -> Result<(u64, Option<u64>)>;
 
     /// How many numbers a subject has leased in the period that starts at `period_ms`.
     fn usage(&mut self, period_ms: u64, subject: &str) -> Result<u64>;

@@ -62,12 +62,14 @@ impl<S: Store> Ledger<S> {
         }
         let kind = new.kind.settle(old.as_ref().map(|old| &old.record.kind), now_ms)?;
         let Some(old) = old else {
+            kind.check_new()?;
             let record = Record::new(Definition::new(kind, new.blocked, new.location));
             self.store.set_state(&State::opening(record.clone(), 0, None))?;
             return Ok(Reply::Created(record));
         };
         sequence::check_max(&old.record.kind, &kind, old.counter.mark)?;
-        let mut record = Record { kind, blocked: new.blocked, retired: false, ..old.record.clone() };
+        let blocked = new.blocked.unwrap_or_else(|| old.record.blocked.clone());
+        let mut record = Record { kind, blocked, retired: false, ..old.record.clone() };
         if record.kind != old.record.kind {
             record.past_caps = record.past_caps.with(&old.record.kind, now_ms);
         }

@@ -81,7 +81,7 @@ impl<'a> Named<'a> {
         let state = State { status, paused: record.paused || restoring, restoring, retired: record.retired };
         Ok(Description {
             name: self.name,
-            definition: record.definition(),
+            definition: record.definition().with_defaults(),
             state,
             reset_keys: vec![],
             warnings: vec![],

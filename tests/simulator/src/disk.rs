@@ -82,8 +82,14 @@ impl Store for Disk {
         self.rows.count_marks(pool, after_ms, through_ms)
     }
 
-    fn subject_marks(&mut self, pool: Pool, subject: &str, after_ms: u64) -> Result<(u64, Option<u64>)> {
-        self.rows.subject_marks(pool, subject, after_ms)
+    fn subject_marks(
+        &mut self,
+        pool: Pool,
+        subject: &str,
+        after_ms: u64,
+        through_ms: u64,
+    ) -> Result<(u64, Option<u64>)> {
+        self.rows.subject_marks(pool, subject, after_ms, through_ms)
     }
 
     fn usage(&mut self, period_ms: u64, subject: &str) -> Result<u64> {

@@ -32,7 +32,11 @@ impl DeployHistory {
     pub fn patch(&self, keys: &Map<String, Value>, standing: &Kind, now_ms: u64) -> Result<Map<String, Value>> {
         Definition::from_keys(keys.clone())?.kind.settle(Some(standing), now_ms)?;
         // The first declaration of a source that an operator has defined or restored is only checked.
-        Ok(self.latest.as_ref().map(|latest| difference(latest, keys)).unwrap_or_default())
+        let mut patch = self.latest.as_ref().map(|latest| difference(latest, keys)).unwrap_or_default();
+        patch.retain(|key, _| key != "blocked" || keys.contains_key(key));
+        // A `start` that the source has not reached is refused, whatever was declared before.
+        patch.extend(keys.get_key_value("start").map(|(key, start)| (key.clone(), start.clone())));
+        Ok(patch)
     }
 
     /// Notes that these keys have been taken in.

@@ -55,9 +55,9 @@ pub struct Offline {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WorkerQuota {
-    /// Online worker IDs held at once. By default a quarter of them, and at most 16.
+    /// Online worker IDs held at once. By default a quarter of them, and at most 256.
     pub workers: Option<u32>,
-    /// The same for offline worker IDs.
+    /// The same for offline worker IDs. By default a quarter of them, and at most 16.
     #[serde(rename = "offlineWorkers", skip_serializing_if = "Option::is_none")]
     pub offline_workers: Option<u32>,
 }
@@ -151,6 +151,21 @@ impl Kind {
         }
     }
 
+    pub(super) fn with_defaults(mut self) -> Self {
+        match &mut self {
+            Self::Snowflake(source) => {
+                source.quota.workers = Some(source.worker_quota(Pool::Online));
+                source.quota.offline_workers = source.offline.map(|_| source.worker_quota(Pool::Offline));
+            }
+            Self::Sequence(source) => {
+                source.quota.numbers = Some(Decimal(source.number_quota()));
+                source.max_per_day = source.daily_cap().map(Decimal);
+            }
+            Self::Series(series) => series.quota.numbers = Some(Decimal(series.number_quota())),
+        }
+        self
+    }
+
     /// Whether anyone may mint, without a token.
     pub fn is_public(&self) -> bool {
         matches!(self, Self::Snowflake(Snowflake { public: true, .. }) | Self::Sequence(Sequence { public: true, .. }))
@@ -198,8 +213,10 @@ impl Snowflake {
     }
 
     pub(crate) fn worker_quota(&self, pool: Pool) -> u32 {
-        let set = if pool == Pool::Online { self.quota.workers } else { self.quota.offline_workers };
-        set.unwrap_or((self.pool_size(pool) / 4).clamp(1, 16) as u32)
+        // A fleet on one token holds two online worker IDs for each process while it restarts.
+        let (set, most) =
+            if pool == Pool::Online { (self.quota.workers, 256) } else { (self.quota.offline_workers, 16) };
+        set.unwrap_or((self.pool_size(pool) / 4).clamp(1, most) as u32)
     }
 }
 
@@ -224,8 +241,16 @@ impl Sequence {
         (position as f64 / self.length() as f64).min(1.0)
     }
 
+    /// The most numbers in a day. Anyone can draw on a public sequence, so one that can run out always has a cap.
+    pub(crate) fn daily_cap(&self) -> Option<u64> {
+        let for_strangers = (self.public && self.max.0 < MAX_ID).then(|| (self.length() / 20).max(1));
+        self.max_per_day.map(|cap| cap.0).or(for_strangers)
+    }
+
     pub(crate) fn number_quota(&self) -> u64 {
-        self.quota.numbers.map_or(self.length().div_ceil(20).min(1_000_000), |numbers| numbers.0)
+        let part_of_cap = |cap: u64| (cap / 4 / DAY_MS.div_ceil(self.quota.period_ms.max(1))).max(1);
+        let default = self.length().div_ceil(20).min(self.daily_cap().map_or(u64::MAX, part_of_cap)).min(1_000_000);
+        self.quota.numbers.map_or(default, |numbers| numbers.0)
     }
 }
 

@@ -30,9 +30,9 @@ pub struct Definition {
     /// The keys that depend on the kind.
     #[serde(flatten)]
     pub kind: Kind,
-    /// The subjects that get nothing.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub blocked: BTreeSet<String>,
+    /// The subjects that get nothing. Left out, they stay as they are, so that a deploy never lifts a block.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocked: Option<BTreeSet<String>>,
     /// A Durable Object location hint. It counts at creation only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
@@ -60,12 +60,12 @@ struct CommonKeys {
 
 impl From<Kind> for Definition {
     fn from(kind: Kind) -> Self {
-        Self::new(kind, BTreeSet::new(), None)
+        Self::new(kind, None, None)
     }
 }
 
 impl Definition {
-    pub(crate) fn new(kind: Kind, blocked: BTreeSet<String>, location: Option<String>) -> Self {
+    pub(crate) fn new(kind: Kind, blocked: Option<BTreeSet<String>>, location: Option<String>) -> Self {
         Self { kind, blocked, location, written: BTreeSet::new() }
     }
 
@@ -77,10 +77,14 @@ impl Definition {
     /// Like [`Self::from_json`], for JSON that has been parsed.
     pub fn from_keys(mut keys: Map<String, Value>) -> Result<Self> {
         let written = leaves(keys.clone().into()).into_keys().collect();
+        let names_blocked = keys.contains_key("blocked");
         let common = json!({ "blocked": keys.remove("blocked"), "location": keys.remove("location") });
         let CommonKeys { blocked, location } = json::from_value(common)?;
-        let blocked = blocked.unwrap_or_default();
-        Error::require(blocked.iter().all(|subject| is_subject(subject)), "a blocked subject has 1 to 256 bytes")?;
+        let blocked = names_blocked.then(|| blocked.unwrap_or_default());
+        Error::require(
+            blocked.iter().flatten().all(|subject| is_subject(subject)),
+            "a blocked subject has 1 to 256 bytes",
+        )?;
         let location = location.map(|location| location.trim().to_ascii_lowercase());
         if let Some(unknown) = location.as_deref().filter(|location| !LOCATIONS.contains(location)) {
             return Err(Error::invalid(format!("location is {unknown:?}; it must be one of {}", LOCATIONS.join(", "))));
@@ -90,12 +94,27 @@ impl Definition {
 
     /// This with a JSON merge patch (RFC 7396) applied. A key that the patch sets to null goes back to its default.
     pub fn patched(&self, patch: &Map<String, Value>) -> Result<Self> {
-        Self::from_keys(merge(json!(self), patch))
+        let patched = Self::from_keys(merge(json!(self), patch))?;
+        Ok(Self { blocked: Some(patched.blocked.unwrap_or_default()), ..patched })
+    }
+
+    /// This as an operator is shown it. Stored, a default stays open, so that it follows the keys that it derives from.
+    pub fn with_defaults(self) -> Self {
+        Self { kind: self.kind.with_defaults(), ..self }
+    }
+
+    /// The `start` of a sequence, if this names one.
+    pub(crate) fn named_start(&self) -> Option<u64> {
+        match &self.kind {
+            Kind::Sequence(source) if self.written.contains("start") => Some(source.start.0),
+            _ => None,
+        }
     }
 
     /// The keys that differ from `before`.
     pub fn changes_from(&self, before: Option<&Self>) -> Vec<Change> {
-        let (before, after) = (leaves(json!(before)), leaves(json!(self)));
+        let shown = |of: Option<&Self>| leaves(json!(of.cloned().map(Self::with_defaults)));
+        let (before, after) = (shown(before), shown(Some(self)));
         let value = |of: &BTreeMap<String, Value>, key: &str| of.get(key).cloned().unwrap_or_default();
         let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
         let all =
@@ -105,15 +124,21 @@ impl Definition {
 
     /// The keys that this leaves out, and that changed when it made `before` into `after`.
     pub(crate) fn reset_keys(&self, before: &Self, after: &Self) -> Vec<String> {
+        let was_set = leaves(json!(before));
         let changed = after.changes_from(Some(before)).into_iter().map(|change| change.key);
-        changed.filter(|key| !self.written.contains(key)).collect()
+        changed
+            .filter(|key| !self.written.contains(key) && was_set.get(key).is_some_and(|value| !value.is_null()))
+            .collect()
     }
 
     /// A warning for each key that counts at creation only, and that this sets to something other than `stored` has.
     pub(crate) fn ignored_in(&self, stored: &Self) -> Vec<String> {
+        let is_below_start =
+            matches!(&stored.kind, Kind::Sequence(source) if self.named_start() < Some(source.start.0));
         let warn = |Change { key, from, to }| {
             let remedy = match key.as_str() {
-                "start" => "to skip ahead, run mintid source advance",
+                // A higher one has been reached, or else the definition was refused.
+                "start" if is_below_start => "a sequence never goes back",
                 "stripes" => "to change it, run mintid source stripes",
                 "location" => "a Durable Object cannot be moved",
                 _ => return None,

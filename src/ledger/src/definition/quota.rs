@@ -9,7 +9,7 @@ use super::DAY_MS;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct NumberQuota {
-    /// Numbers in a period. A sequence's default is a twentieth of the range, and at most 1,000,000.
+    /// Numbers in a period.
     pub numbers: Option<Decimal>,
     /// The length of the period.
     pub period_ms: u64,

@@ -55,14 +55,22 @@ impl Series {
         self.quota.numbers.map_or(DEFAULT_QUOTA, |numbers| numbers.0)
     }
 
-    /// Checks the definition, and writes out its defaults.
+    /// Checks the definition.
     pub(crate) fn settle(&mut self) -> Result<()> {
         self.format.check_shows(self.reset)?;
         Error::require((1..=MAX_STRIPES).contains(&self.stripes), "a series has from 1 to 64 stripes")?;
         self.quota.check()?;
         self.time_zone = self.time_zone.trim().to_owned();
-        self.quota.numbers = Some(Decimal(self.number_quota()));
         Ok(())
+    }
+
+    pub(crate) fn check_new(&self) -> Result<()> {
+        // Runtimes take abbreviations and offsets too, and read BST as Bangladesh and not as British Summer Time.
+        let zone = self.time_zone.to_ascii_uppercase();
+        if zone.starts_with(['+', '-', '−']) || (zone.len() <= 3 && zone != "UTC" && zone != "GMT") {
+            return Err(self.unknown_zone());
+        }
+        self.format.check_separates_key()
     }
 
     /// For each key that issued numbers depend on: whether this would change it, and the refusal.
@@ -71,7 +79,7 @@ impl Series {
             (self.format != standing.format, "format cannot change"),
             (self.reset != standing.reset, "reset cannot change"),
             (!self.time_zone.eq_ignore_ascii_case(&standing.time_zone), "timeZone cannot change"),
-            (self.start != standing.start, "start cannot change"),
+            (self.start != standing.start, "start cannot change; to move a counter on, run mintid source advance"),
             (self.stripes != standing.stripes, "stripes cannot change"),
         ]
     }

@@ -1,24 +1,33 @@
 //! What a definition may say, and what a later one may change.
 
-use super::{Kind, Offline, Pool, Sequence, Snowflake};
+use super::{Kind, Offline, Sequence, Snowflake};
 use mintid::internal::{Decimal, MAX_RESERVE_MS, MAX_STRIPES};
 use mintid::{Code, Error, Result};
 
 impl Kind {
-    /// The definition to store in place of `standing`, if there is one: checked, and with its defaults written out.
+    /// The definition to store in place of `standing`, if there is one, once it is checked.
     pub fn settle(mut self, standing: Option<&Self>, now_ms: u64) -> Result<Self> {
         if let (Self::Sequence(new), Some(Self::Sequence(old))) = (&mut self, standing) {
             (new.start, new.stripes) = (old.start, old.stripes);
         }
         let checked = match &mut self {
-            Self::Snowflake(snowflake) => snowflake.settle(standing.is_none(), now_ms),
-            Self::Sequence(sequence) => sequence.settle(),
+            Self::Snowflake(snowflake) => snowflake.settle(now_ms),
+            Self::Sequence(sequence) => sequence.check(),
             Self::Series(series) => series.settle(),
         };
         checked?;
         match standing.and_then(|standing| self.forbidden_change(standing)) {
             Some(what) => Err(Error::new(Code::Conflict, format!("the source exists, and its {what}"))),
             None => Ok(self),
+        }
+    }
+
+    /// The rules that only a new source has to meet. One that exists goes on working.
+    pub(crate) fn check_new(&self) -> Result<()> {
+        match self {
+            Self::Series(series) => series.check_new(),
+            Self::Snowflake(source) => source.layout.check_epoch(),
+            Self::Sequence(_) => Ok(()),
         }
     }
 
@@ -40,10 +49,7 @@ impl Kind {
 }
 
 impl Snowflake {
-    fn settle(&mut self, is_new: bool, now_ms: u64) -> Result<()> {
-        if is_new {
-            self.layout.check_epoch()?;
-        }
+    fn settle(&mut self, now_ms: u64) -> Result<()> {
         self.layout.check_mints_at(now_ms)?;
         let (first, last) = *self.workers.get_or_insert((0, self.layout.last_worker()));
         self.layout.check_worker(last)?;
@@ -54,21 +60,18 @@ impl Snowflake {
             let in_range = (2 * self.layout.tick_ms()..=MAX_RESERVE_MS).contains(&max_ms);
             Error::require(in_range, "offline.maxMs must be from two ticks to ten years")?;
         }
-        self.quota.workers = Some(self.worker_quota(Pool::Online));
-        self.quota.offline_workers = self.offline.map(|_| self.worker_quota(Pool::Offline));
+        self.quota.offline_workers = self.offline.and(self.quota.offline_workers);
         Ok(())
     }
 }
 
 impl Sequence {
-    fn settle(&mut self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         Error::require(self.step >= 1, "step must be at least 1")?;
         Error::require(self.start <= self.max, "start must be no greater than max")?;
         check_stripes(self.stripes)?;
         Error::require(self.max_per_day != Some(Decimal(0)), "maxPerDay must be at least 1")?;
-        self.quota.check()?;
-        self.quota.numbers = Some(Decimal(self.number_quota()));
-        Ok(())
+        self.quota.check()
     }
 }
 

@@ -4,10 +4,9 @@ use serde_json::{Map, Value};
 
 use super::link::{Link, SourceHandle};
 use crate::definition::Definition;
-use crate::definition::Kind;
 use crate::errors::{interrupted, lost_stripe, unknown_source};
 use crate::message::{Command, Reply};
-use crate::sequence::check_max;
+use crate::sequence::{check_max, check_start};
 use crate::state::{Record, Switch};
 use mintid::{Code, Result};
 
@@ -62,7 +61,7 @@ impl<L: Link> SourceHandle<L> {
         revision: Option<u32>,
     ) -> Result<Option<DefineOutcome>> {
         match &old {
-            Some(record) => self.check_stripes_allow(record, &new.kind).await?,
+            Some(record) => self.check_stripes_allow(record, &new).await?,
             // Stripe 1 is opened only after stripe 0. If another call has just done both, stripe 0 is there by now.
             None if self.0.call(1, Command::Read).await? != Reply::Stale && self.find().await?.is_none() => {
                 return Err(lost_stripe(0));
@@ -80,11 +79,14 @@ impl<L: Link> SourceHandle<L> {
         Ok(Some(DefineOutcome { warnings: new.ignored_in(&stored), reset_keys, record, is_new }))
     }
 
-    /// Checks what stripe 0 cannot see by itself.
-    async fn check_stripes_allow(&self, record: &Record, new: &Kind) -> Result<()> {
-        for (stripe, reply) in (1..).zip(self.broadcast(1..record.kind.stripes(), &Command::Report).await?) {
+    /// Checks a new definition against each stripe's mark.
+    async fn check_stripes_allow(&self, record: &Record, new: &Definition) -> Result<()> {
+        for (stripe, reply) in (0..).zip(self.broadcast(0..record.kind.stripes(), &Command::Report).await?) {
             match reply {
-                Reply::Tally(tally) => check_max(&record.kind, new, tally.counter.mark)?,
+                Reply::Tally(tally) => {
+                    check_max(&record.kind, &new.kind, tally.counter.mark)?;
+                    check_start(&record.kind, new.named_start(), tally.counter.mark)?;
+                }
                 Reply::Stale if !record.unconfirmed => return Err(lost_stripe(stripe)),
                 _ => {}
             }

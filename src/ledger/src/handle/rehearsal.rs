@@ -7,7 +7,7 @@ use super::recovery::Restored;
 use crate::definition::Definition;
 use crate::errors::{lost_stripe, unknown_source};
 use crate::memory::MemoryLink;
-use crate::plan::{Effect, Plan, Position};
+use crate::plan::{CounterName, Effect, Plan, Position};
 use crate::recovery::restore::{Evidence, Restore, Survey};
 use crate::recovery::snapshot::{Count, Snapshot};
 use crate::series::{Advance, Date, Jump, Series};
@@ -65,12 +65,12 @@ impl<L: Link> SourceHandle<L> {
         if let Some(before) = &before {
             warnings.extend(consequences(before, &after, raises_marks).map(str::to_owned));
         }
-        Ok(Plan { effect: Effect::between(before.as_ref(), &after, now_ms), reset_keys, warnings })
+        Ok(Plan { effect: Effect::between(before.as_ref(), &after, now_ms), reset_keys, warnings, counter: None })
     }
 
     /// What advancing one counter of a series would do. It changes nothing.
     pub async fn plan_jump(&self, series: &Series, advance: &Advance, today: Date) -> Result<Plan> {
-        let Jump { before, after, .. } = self.registers(series).plan_advance(advance, today).await?;
+        let Jump { key, period, before, after } = self.registers(series).plan_advance(advance, today).await?;
         let number = |next: Option<Decimal>| next.map_or(MAX_ID + 1, |next| next.0);
         let effect = Effect {
             kind: "series",
@@ -80,7 +80,7 @@ impl<L: Link> SourceHandle<L> {
             waits: Vec::new(),
             changes: Vec::new(),
         };
-        Ok(Plan { effect, reset_keys: Vec::new(), warnings: Vec::new() })
+        Ok(Plan { effect, reset_keys: Vec::new(), warnings: Vec::new(), counter: Some(CounterName { key, period }) })
     }
 
     /// What [`Self::begin_restore`] would do. It changes nothing.

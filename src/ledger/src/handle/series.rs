@@ -11,7 +11,7 @@ use crate::message as ledger;
 use crate::recovery::rows::Rows;
 use crate::request::Caller;
 use crate::series::query::{self, Advance, Jump, KeyPage, KeyQuery, MAX_PAGE, Page, Query};
-use crate::series::text::normalize;
+use crate::series::text::{given, normalize};
 use crate::series::{Command, Issued, Place, Reply, Row};
 use crate::series::{Date, Reset};
 use mintid::internal::Decimal;
@@ -67,8 +67,8 @@ impl<L: Link> Registers<'_, L> {
 
     /// The number for a request, which must have a ref. `today` is the date in the series' time zone.
     pub async fn issue(&self, request: &NumberRequest, caller: Caller, today: Date) -> Result<Issued> {
-        let (key, stripe) = self.locate(request.key.as_deref())?;
-        let reference = normalize("ref", request.reference.as_deref().unwrap_or_default())?;
+        let (key, stripe) = self.locate(Some(&given("key", request.key.as_deref())?))?;
+        let reference = given("ref", request.reference.as_deref())?;
         Error::require(!reference.is_empty(), "a request for a number needs a ref")?;
         let date = request.date.as_deref().map_or(Ok(today), str::parse)?;
         Ok(ask!(self, stripe, Command::Issue { key, reference, date, caller } => Reply::Issued))
@@ -76,7 +76,7 @@ impl<L: Link> Registers<'_, L> {
 
     /// What `advance` would do. It changes nothing.
     pub async fn plan_advance(&self, advance: &Advance, today: Date) -> Result<Jump> {
-        let (key, stripe) = self.locate(advance.key.as_deref())?;
+        let (key, stripe) = self.locate(Some(&given("key", advance.key.as_deref())?))?;
         let reset = self.series.reset;
         let period = advance.period.as_deref().map_or(Ok(reset.period_of(today)), |text| reset.parse_period(text))?;
         let before = ask!(self, stripe, Command::Peek { key: key.clone(), period: period.clone() } => Reply::Next);
@@ -112,18 +112,19 @@ impl<L: Link> Registers<'_, L> {
         Ok(Page { numbers, next })
     }
 
-    /// A page of the keys that have a register.
+    /// A page of counters: each period of each key. It ends between two keys.
     pub async fn keys(&self, query: &KeyQuery) -> Result<KeyPage> {
         let from = normalize("from", query.from.as_deref().unwrap_or_default())?;
         let limit = query::parse_limit(query.limit.as_deref(), KEYS_IN_A_PAGE)?;
         let mut keys = Vec::new();
         for stripe in 0..self.series.stripes {
-            keys.extend(ask!(self, stripe, Command::Keys { from: from.clone(), limit: limit + 1 } => Reply::Keys));
-            keys.sort_by(|one, other| one.key.cmp(&other.key));
-            keys.truncate(limit as usize + 1);
+            keys.extend(ask!(self, stripe, Command::Keys { from: from.clone(), limit } => Reply::Keys));
         }
-        let next = keys.get(limit as usize).map(|beyond| beyond.key.clone());
-        keys.truncate(limit as usize);
+        keys.sort_by(|one, other| one.key.cmp(&other.key));
+        // A key with more periods than the limit has a page to itself.
+        let beyond = keys.iter().skip(limit as usize).find(|beyond| beyond.key != keys[0].key);
+        let next = beyond.map(|beyond| beyond.key.clone());
+        keys.retain(|counter| next.as_ref().is_none_or(|next| counter.key < *next));
         Ok(KeyPage { keys, next })
     }
 

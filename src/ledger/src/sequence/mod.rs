@@ -11,7 +11,7 @@ use super::request::{Caller, GrantRequest};
 use super::state::State;
 use super::store::{Store, replace_state};
 use crate::definition::{Kind, Order, Sequence, day, end_of_day};
-use mintid::internal::{Decimal, MAX_RUN};
+use mintid::internal::MAX_RUN;
 use mintid::{Code, Error, Result, Run, Segment};
 
 const DEFAULT_COUNT: u32 = 1_000;
@@ -77,8 +77,8 @@ pub(super) fn grant(
     let position = counter.mark + (u64::from(stripe) + stripes - counter.mark % stripes) % stripes;
     limit(source.length().saturating_sub(position).div_ceil(stripes), &|left| exhausted(source, least, left))?;
 
-    let today = day(now_ms).max(counter.day);
-    if let Some(Decimal(cap)) = source.max_per_day {
+    let today = counter.today(day(now_ms));
+    if let Some(cap) = source.daily_cap() {
         let room = share(cap, stripe, source.stripes).saturating_sub(counter.granted_on(today));
         limit(room, &|left| over_daily_cap(source, cap, least, left, end_of_day(today).saturating_sub(now_ms)))?;
     }
@@ -105,6 +105,17 @@ pub(super) fn grant(
     }
     let run = Run { first, count, step: u64::from(source.step) * stripes };
     Ok(Segment { run, stripe, generation: state.record.generation })
+}
+
+/// Checks that a source which exists will grant nothing below a `start` that is asked of it.
+pub(super) fn check_start(old: &Kind, start: Option<u64>, mark: u64) -> Result<()> {
+    let (Kind::Sequence(old), Some(start)) = (old, start) else { return Ok(()) };
+    let Some(next) = old.number_at(mark).filter(|next| *next < start) else { return Ok(()) };
+    let remedy = format!("to go on from there, first run mintid source advance with {}", start - 1);
+    Err(Error::new(
+        Code::Conflict,
+        format!("start is {start}, but the source exists and its next number is {next}; {remedy}"),
+    ))
 }
 
 /// Checks that a `max` which comes down leaves no spent number above it.

@@ -13,6 +13,8 @@ pub(super) const RESTORE: &str = "restore";
 pub(super) struct Counter<'a> {
     key: &'a str,
     period: &'a str,
+    /// Whether it has no row.
+    pub is_new: bool,
     /// The number after the last row.
     pub next: u64,
     /// How many numbers from `next` on may have been issued and forgotten.
@@ -36,7 +38,7 @@ impl<'a> Counter<'a> {
         let applies = |skip: &&Skip| last.is_some() || *period <= *series.reset.period_of(skip.through);
         let owed =
             skips.iter().skip(made as usize).filter(applies).map(|skip| skip.count.0).fold(0, u64::saturating_add);
-        Ok(Self { key, period, next, owed, made, skips: skips.len() as u32 })
+        Ok(Self { key, period, is_new: last.is_none(), next, owed, made, skips: skips.len() as u32 })
     }
 
     /// The number that would be issued next, unless the counter has reached its end.

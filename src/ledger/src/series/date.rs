@@ -24,6 +24,15 @@ impl Date {
         Self(self.0.saturating_add(Duration::days(days.min(u32::MAX.into()) as i64)))
     }
 
+    /// Refuses a date that is surely a slip, since its number would stand in the register for ever.
+    pub(crate) fn check_plausible(self, what: &str, now_ms: u64) -> Result<()> {
+        let (first, last) = (Self::in_utc(0), Self::in_utc(now_ms).plus_days(366));
+        if (first..=last).contains(&self) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("{what} \"{self}\"; it must be from {first} to a year from now, {last}")))
+    }
+
     pub(crate) fn parts(self) -> (i32, u8, u8) {
         (self.0.year(), self.0.month().into(), self.0.day())
     }
@@ -83,6 +92,11 @@ pub enum Reset {
     Day,
 }
 
+/// The day on which a period begins. The one that never ends has a day too, of no meaning.
+pub(crate) fn first_day(period: &str) -> Result<Date> {
+    format!("{period}{}", "2000-01-01".get(period.len()..).unwrap_or_default()).parse()
+}
+
 impl Reset {
     /// How a period is written. Each is the start of a date, so periods sort as text.
     fn pattern(self) -> &'static str {
@@ -99,8 +113,7 @@ impl Reset {
     /// Reads a period of this length.
     pub fn parse_period(self, text: &str) -> Result<String> {
         let (period, pattern) = (text.trim(), self.pattern());
-        let first_day = || format!("{period}{}", &"2000-01-01"[pattern.len()..]).parse::<Date>();
-        if period.len() == pattern.len() && first_day().is_ok() {
+        if period.len() == pattern.len() && first_day(period).is_ok() {
             return Ok(period.to_owned());
         }
         Err(Error::invalid(match self {

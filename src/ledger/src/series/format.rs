@@ -106,6 +106,20 @@ impl Format {
         Err(Error::invalid(format!("format {format} {cause}; add {missing}")))
     }
 
+    /// Fails if a key that ends or starts with a digit could run into the number.
+    pub(crate) fn check_separates_key(&self) -> Result<()> {
+        let separates =
+            |part: &Part| matches!(part, Part::Text(text) if text.bytes().any(|byte| !byte.is_ascii_digit()));
+        let joins =
+            |parts: &[Part]| parts.contains(&Part::Key) && parts.iter().any(|part| matches!(part, Part::Number { .. }));
+        if !self.0.split(separates).any(joins) {
+            return Ok(());
+        }
+        let cause = "would write number 11 of the key till1 and number 1 of till11 alike";
+        let format = quote(&self.to_string());
+        Err(Error::invalid(format!("format {format} {cause}; put a separator, such as -, between {{key}} and {{n}}")))
+    }
+
     /// Fails if `date` would be written like one in another period.
     pub(crate) fn check_date(&self, date: Date, reset: Reset) -> Result<()> {
         if reset == Reset::Never || self.0.contains(&Part::Year) || CENTURY.contains(&date.parts().0) {

@@ -22,7 +22,7 @@ pub enum Command {
     Find { key: String, reference: String },
     /// Send rows, in order.
     Range { from: Place, through: Option<Place>, limit: u32 },
-    /// List keys, in order.
+    /// List counters, in order.
     Keys { from: String, limit: u32 },
     /// Say how much storage the stripe takes.
     Size,
@@ -40,7 +40,7 @@ pub enum Reply {
     Next(Option<Decimal>),
     /// Rows, in order.
     Rows(Vec<Row>),
-    /// Keys, in order.
+    /// Counters, in order.
     Keys(Vec<KeySummary>),
     /// How much storage the stripe takes.
     Bytes(u64),
@@ -57,12 +57,12 @@ pub struct Issued {
     pub repeated: bool,
 }
 
-/// A key, and where its register ends.
+/// A counter, and where its register ends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KeySummary {
     /// The key.
     pub key: String,
-    /// Its latest period.
+    /// The period.
     pub period: String,
     /// The last number that was issued or jumped over in that period.
     pub last: Decimal,

@@ -49,7 +49,7 @@ pub struct Page {
     pub next: Option<String>,
 }
 
-/// Some of a series' keys, in order.
+/// Some of a series' counters, by key and period.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct KeyPage {
     /// The keys.
@@ -116,8 +116,7 @@ pub(crate) fn span(key: &str, period: Option<&str>, after: Option<&str>, reset: 
         None => (period.ok_or_else(wrong)?.to_owned(), after),
     };
     let from = match n.parse().map_err(|_| wrong())? {
-        // This sorts after the period, and before the next one.
-        Decimal(MAX_ID) => Place::new(key, &format!("{period} "), 0),
+        Decimal(MAX_ID) => Place::end_of_period(key, &period),
         Decimal(n) => Place::new(key, &period, n + 1),
     };
     Ok((from.max(first), last))

@@ -80,6 +80,11 @@ impl Place {
         Self { key: key.to_owned(), period: period.to_owned(), n: Decimal(n) }
     }
 
+    /// After every row of a period, and before those of the next.
+    pub(crate) fn end_of_period(key: &str, period: &str) -> Self {
+        Self::new(key, &format!("{period} "), 0)
+    }
+
     /// After every row of a key, and before those of the next.
     pub(crate) fn end_of_key(key: &str) -> Self {
         Self::new(key, "~", 0)

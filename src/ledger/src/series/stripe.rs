@@ -2,8 +2,10 @@
 
 use super::counter::{ADMIN, Counter, RESTORE};
 use super::date::Date;
+use super::date::first_day;
 use super::message::{Command, Issued, KeySummary, Reply};
 use super::register::{Entry, Place, Register, Row, Skip};
+use super::text::check_new_key;
 use crate::definition::Series;
 use crate::request::Caller;
 use crate::state::Record;
@@ -32,7 +34,7 @@ pub(crate) fn handle(
     Ok(match command {
         Command::Issue { key, reference, date, caller } => Reply::Issued(stripe.issue(&key, reference, date, &caller)?),
         Command::Advance(past) => Reply::Next(stripe.advance(&past)?.map(Decimal)),
-        Command::Peek { key, period } => Reply::Next(stripe.counter(&key, &period)?.upcoming().map(Decimal)),
+        Command::Peek { key, period } => Reply::Next(stripe.open_counter(&key, &period)?.upcoming().map(Decimal)),
         Command::Find { key, reference } => Reply::Rows(Vec::from_iter(store.register()?.find(&key, &reference)?)),
         Command::Range { from, through: Some(through), .. } if from > through => Reply::Rows(Vec::new()),
         Command::Range { from, through, limit } => {
@@ -49,14 +51,27 @@ impl<S: Store> Stripe<'_, S> {
         Counter::read(self.store.register()?, self.series, self.skips, key, period)
     }
 
+    /// A counter that is about to be used. One that has no row yet must not come of a slip.
+    fn open_counter<'k>(&mut self, key: &'k str, period: &'k str) -> Result<Counter<'k>> {
+        let counter = self.counter(key, period)?;
+        if counter.is_new {
+            first_day(period)?.check_plausible("period begins on", self.now_ms)?;
+            if self.store.register()?.last(key, None)?.is_none() {
+                check_new_key(key)?;
+            }
+        }
+        Ok(counter)
+    }
+
     fn issue(&mut self, key: &str, reference: String, date: Date, caller: &Caller) -> Result<Issued> {
         // Before any check that depends on the day or the quota: a retry must get its number whatever has changed.
         if let Some(row) = self.store.register()?.find(key, &reference)? {
             return Ok(Issued { row, repeated: true });
         }
+        date.check_plausible("date is", self.now_ms)?;
         self.series.format.check_date(date, self.series.reset)?;
         let period = self.series.reset.period_of(date);
-        let mut counter = self.counter(key, &period)?;
+        let mut counter = self.open_counter(key, &period)?;
         let exhausted = || Error::new(Code::Exhausted, format!("this key has reached the last number, {MAX_ID}"));
         let n = counter.upcoming().ok_or_else(exhausted)?;
         if let Some(subject) = caller.subject() {
@@ -87,7 +102,7 @@ impl<S: Store> Stripe<'_, S> {
     }
 
     fn advance(&mut self, past: &Place) -> Result<Option<u64>> {
-        let mut counter = self.counter(&past.key, &past.period)?;
+        let mut counter = self.open_counter(&past.key, &past.period)?;
         if counter.upcoming().is_some_and(|n| n <= past.n.0) {
             let register = self.store.register()?;
             counter.catch_up(register, self.now_ms)?;
@@ -130,14 +145,15 @@ impl<S: Store> Stripe<'_, S> {
     }
 }
 
-/// Two lookups for each key, however many rows it has.
+/// Each counter in order, until there are over `limit` and of more than one key. Two lookups for each.
 fn keys(register: &mut dyn Register, from: &str, limit: u32) -> Result<Vec<KeySummary>> {
-    let (mut keys, mut from) = (Vec::new(), Place::new(from, "", 0));
-    while keys.len() < limit as usize
+    let (mut keys, mut from) = (Vec::<KeySummary>::new(), Place::new(from, "", 0));
+    while (keys.len() <= limit as usize || keys[0].key == from.key)
         && let Some(first) = register.range(&from, None, 1)?.pop()
     {
-        let Entry { key, period, n, at_ms, .. } = register.last(&first.entry.key, None)?.unwrap_or(first).entry;
-        from = Place::end_of_key(&key);
+        let last = register.last(&first.entry.key, Some(&first.entry.period))?;
+        let Entry { key, period, n, at_ms, .. } = last.unwrap_or(first).entry;
+        from = Place::end_of_period(&key, &period);
         keys.push(KeySummary { key, period, last: n, at_ms });
     }
     Ok(keys)

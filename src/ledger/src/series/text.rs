@@ -19,6 +19,25 @@ pub fn normalize(what: &str, text: &str) -> Result<String> {
     Ok(composed)
 }
 
+/// A key or a ref that a caller has given. An empty one is a variable that was never set.
+pub(crate) fn given(what: &str, text: Option<&str>) -> Result<String> {
+    if text == Some("") {
+        return Err(Error::invalid(format!("{what} is given, but empty; give it a value, or leave it out")));
+    }
+    normalize(what, text.unwrap_or_default())
+}
+
+/// Refuses to start a counter under a key that looks like another one.
+pub(crate) fn check_new_key(key: &str) -> Result<()> {
+    let is_unseen =
+        |edge: char| edge.is_whitespace() || edge.is_control() || matches!(edge, '\u{200b}'..='\u{200f}' | '\u{feff}');
+    if key.trim_matches(is_unseen) == key {
+        return Ok(());
+    }
+    let cause = "has a space or a control character at an end, and would start a counter of its own";
+    Err(Error::invalid(format!("key {} {cause}; remove that", quote(key))))
+}
+
 /// The start of a value, escaped for a message.
 pub(crate) fn quote(text: &str) -> String {
     match text.char_indices().nth(QUOTED_CHARS) {

@@ -58,7 +58,9 @@ fn check_quota(
         return Ok(());
     }
     let quota = source.worker_quota(asked.pool());
-    let (held, first_end_ms) = store.subject_marks(asked.pool(), subject, now_ms)?;
+    // A mark far past the horizon came of a wrong clock, and would count until that date.
+    let through_ms = now_ms + 2 * source.horizon_ms(asked.pool()).unwrap_or_default();
+    let (held, first_end_ms) = store.subject_marks(asked.pool(), subject, now_ms, through_ms)?;
     if held < quota.into() {
         return Ok(());
     }

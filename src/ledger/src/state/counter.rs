@@ -35,6 +35,12 @@ impl Tally {
 }
 
 impl Counter {
+    /// The day to charge, when the clock reads `day`. A step back over midnight starts no new day. A stored day that is
+    /// further ahead came of a wrong clock, and counts as this one.
+    pub fn today(&self, day: u64) -> u64 {
+        if self.day == day + 1 { self.day } else { day }
+    }
+
     pub fn granted_on(&self, day: u64) -> u64 {
         if self.day >= day { self.granted_that_day } else { 0 }
     }

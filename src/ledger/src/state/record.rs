@@ -88,7 +88,7 @@ impl Record {
         Self {
             unconfirmed: kind.stripes() > 1,
             kind,
-            blocked,
+            blocked: blocked.unwrap_or_default(),
             location,
             revision: 0,
             generation: 0,
@@ -105,7 +105,11 @@ impl Record {
 
     /// The source as an operator would write it.
     pub fn definition(&self) -> Definition {
-        Definition::new(self.kind.clone(), self.blocked.clone(), self.location.clone())
+        Definition::new(
+            self.kind.clone(),
+            Some(self.blocked.clone()).filter(|blocked| !blocked.is_empty()),
+            self.location.clone(),
+        )
     }
 
     /// Checks that the source serves, and that `subject` is not blocked.

@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn settled(definition: Value) -> Value {
-    json!(Server::new(definition).record().kind)
+    json!(Server::new(definition).record().definition().with_defaults())
 }
 
 #[test]
 fn defaults_are_written_out() {
     let snowflake = json!({
-        "kind": "snowflake", "layout": "standard", "workers": [0, 1_023], "public": false, "quota": { "workers": 16 },
+        "kind": "snowflake", "layout": "standard", "workers": [0, 1_023], "public": false, "quota": { "workers": 256 },
     });
     assert_eq!(settled(json!({ "kind": "snowflake" })), snowflake);
     let sequence = json!({
@@ -28,6 +28,11 @@ fn default_quotas_follow_the_size_of_the_source() {
     let offline = json!({ "kind": "snowflake", "workers": [4, 27], "offline": { "workers": 21, "maxMs": 2 } });
     assert_eq!(settled(offline)["quota"], json!({ "workers": 1, "offlineWorkers": 5 }));
     assert_eq!(settled(json!({ "kind": "sequence", "max": "999" }))["quota"]["numbers"], "50");
+    let capped = |period_ms| json!({ "kind": "sequence", "maxPerDay": 96_000, "quota": { "periodMs": period_ms } });
+    assert_eq!(
+        [DAY, HOUR, 7 * DAY].map(|ms| settled(capped(ms))["quota"]["numbers"].clone()),
+        ["24000", "1000", "24000"]
+    );
 }
 
 #[test]
@@ -38,7 +43,7 @@ fn a_bad_definition_names_its_cause_and_creates_nothing() {
         (json!({}), "kind"),
         (json!([]), "object"),
         (json!({ "kind": "sequence", "stripe": 2 }), "unknown field `stripe`"),
-        (json!({ "kind": "sequence", "start": 1 }), "start"),
+        (json!({ "kind": "sequence", "start": 1.5 }), "start"),
         (json!({ "kind": "sequence", "max": "9223372036854775808" }), "max"),
         (json!({ "kind": "sequence", "start": "6", "max": "5" }), "start"),
         (json!({ "kind": "sequence", "step": 0 }), "step"),
@@ -118,7 +123,7 @@ fn what_may_change_reaches_every_stripe() {
     };
     assert_eq!(define(json!({ "kind": "sequence", "start": "5", "stripes": 2 })), (true, 0, false));
     assert_eq!(server.numbers(1, 1), [6]);
-    assert_eq!(define(json!({ "kind": "sequence", "start": "900", "stripes": 7 })), (false, 0, false));
+    assert_eq!(define(json!({ "kind": "sequence", "start": "2", "stripes": 7 })), (false, 0, false));
     assert_eq!(define(json!({ "kind": "sequence", "public": true })), (false, 1, true));
     assert_eq!(define(json!({ "kind": "sequence", "maxPerDay": "6" })), (false, 2, false));
     assert_eq!(server.numbers(1, 9), [8, 10]);

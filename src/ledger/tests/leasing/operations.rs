@@ -18,7 +18,8 @@ fn define(server: &Server, keys: Value) -> Result<DefineOutcome> {
 }
 
 fn patch(server: &Server, keys: Value) -> Result<Value> {
-    finish(server.source().patch(keys.as_object().unwrap())).map(|defined| json!(defined.record.definition()))
+    finish(server.source().patch(keys.as_object().unwrap()))
+        .map(|defined| json!(defined.record.definition().with_defaults()))
 }
 
 fn switch(server: &Server, switch: Switch) -> Result<()> {
@@ -70,13 +71,13 @@ fn a_plan_shows_what_the_step_then_does_and_changes_nothing() {
 fn a_patch_keeps_what_a_definition_resets_and_max_comes_down_to_the_mark() {
     let server = Server::new(json!({ "kind": "sequence", "stripes": 2, "max": "9999", "maxPerDay": "100" }));
     let patched = patch(&server, json!({ "public": true, "quota": { "periodMs": 60_000 } })).unwrap();
-    assert_eq!([&patched["max"], &patched["maxPerDay"], &patched["quota"]["numbers"]], ["9999", "100", "500"]);
-    assert_eq!(patch(&server, json!({ "maxPerDay": null })).unwrap().get("maxPerDay"), None);
+    assert_eq!([&patched["max"], &patched["maxPerDay"], &patched["quota"]["numbers"]], ["9999", "100", "1"]);
+    assert_eq!(patch(&server, json!({ "maxPerDay": null })).unwrap()["maxPerDay"], "499");
 
-    let defined = declare(&server, json!({ "kind": "sequence", "public": true, "start": "5" })).unwrap();
-    assert_eq!(defined.reset_keys, ["max", "quota.numbers", "quota.periodMs"]);
+    let defined = define(&server, json!({ "kind": "sequence", "public": true, "start": "0" })).unwrap();
+    assert_eq!(defined.reset_keys, ["max", "quota.periodMs"]);
     let [warning] = &defined.warnings[..] else { panic!("{defined:?}") };
-    assert!(warning.starts_with(r#"start stays "1" and not "5""#) && warning.contains("source advance"), "{warning}");
+    assert!(warning.starts_with(r#"start stays "1" and not "0""#), "{warning}");
 
     assert_eq!(server.numbers(1, 10).last(), Some(&20));
     refused(patch(&server, json!({ "max": "19" })), Code::Conflict, "only to 20");
@@ -98,7 +99,9 @@ fn a_pause_a_block_and_a_retirement_reach_every_stripe() {
     switch(&server, Switch::Retire).unwrap();
     refused(draw("ada"), Code::UnknownSource, "no source");
     refused(switch(&server, Switch::Resume), Code::UnknownSource, "no source");
-    assert!(declare(&server, json!({ "kind": "sequence" })).unwrap().is_new);
+    assert!(define(&server, json!({ "kind": "sequence" })).unwrap().is_new);
+    refused(draw("eve"), Code::Forbidden, "blocked");
+    define(&server, json!({ "kind": "sequence", "blocked": [] })).unwrap();
     assert_eq!(draw("eve"), Ok(vec![6]));
 }
 

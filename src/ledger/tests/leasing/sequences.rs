@@ -149,7 +149,9 @@ fn a_restriping_cut_off_at_any_step_keeps_serving_and_can_be_run_again() {
             numbers.extend((0..4).flat_map(|turn| server.numbers(turn, 3)));
             finish(server.source().restripe(count)).unwrap();
             for stripe in 0..count {
-                let Ok(Reply::Lease(Lease::Sequence(segment))) = server.handle(stripe, grant_one()) else { panic!() };
+                let Ok(Reply::Lease(Lease::Sequence(segment), _)) = server.handle(stripe, grant_one()) else {
+                    panic!()
+                };
                 numbers.push(segment.run.first);
             }
             numbers.sort();
@@ -250,4 +252,16 @@ fn tickets_that_one_stripe_cannot_give_are_refused_with_that_cause() {
 
     let server = Server::new(json!({ "kind": "sequence", "order": "strict", "stripes": 2, "max": "10" }));
     refused(server.numbers_for(Caller::Tickets, 0, 6), Code::Exhausted, "one stripe, and that has only 5 left");
+}
+
+#[test]
+fn a_cap_and_a_quota_go_on_by_day_after_the_clock_was_a_year_ahead() {
+    let server = Server::new(json!({ "kind": "sequence", "maxPerDay": "10", "quota": { "numbers": "6" } }));
+    server.pass(365 * DAY);
+    assert_eq!(server.numbers_for(subject("a"), 0, 4).unwrap().len(), 4);
+    server.now.set(NOW);
+    assert_eq!(server.numbers(0, 99).len(), 6, "what was granted under the wrong clock counts for today");
+    assert_eq!(refused(server.numbers_for(Caller::Admin, 0, 1), Code::QuotaExceeded, "maxPerDay"), Some(12 * HOUR));
+    server.pass(DAY);
+    assert_eq!([server.numbers_for(subject("a"), 0, 99).unwrap().len(), server.numbers(0, 99).len()], [6, 4]);
 }

@@ -2,11 +2,11 @@ use std::collections::BTreeSet;
 
 use mintid::internal::Decimal;
 use mintid::{Code, NumberRequest, Result};
-use mintid_ledger::series::{Advance, Date, Format, Query, Series};
+use mintid_ledger::series::{Advance, Date, Format, KeyQuery, Query, Series};
 use mintid_ledger::{Caller, Evidence, Kind, MemoryStore, Restore, Switch};
 use serde_json::{Value, json};
 
-use crate::support::{NOW, Server, finish};
+use crate::support::{DAY, NOW, Server, finish};
 
 struct Invoices {
     server: Server,
@@ -26,7 +26,7 @@ impl Invoices {
     }
 
     fn issue(&self, key: &str, reference: &str, date: &str) -> Result<String> {
-        let [key, reference, date] = [key, reference, date].map(|text| Some(text.to_owned()));
+        let [key, reference, date] = [key, reference, date].map(|text| (!text.is_empty()).then(|| text.to_owned()));
         let (source, request) = (self.server.source(), NumberRequest { key, reference, date });
         let issued = finish(source.registers(&self.series).issue(&request, Caller::Admin, Date::in_utc(NOW)))?;
         Ok(issued.row.entry.text.unwrap())
@@ -63,7 +63,7 @@ impl Invoices {
 #[test]
 fn no_format_that_is_accepted_writes_one_text_twice_for_a_key() {
     let pieces = ["{n}", "{n:2}", "{key}", "{yyyy}", "{yy}", "{mm}", "{dd}", "1", "0", "-", "{", "}", "é"];
-    let dates = ["1911-11-11", "2001-01-11", "2001-11-01", "2011-01-01", "2011-11-11", "2011-11-12", "2111-11-11"];
+    let dates = ["1971-11-11", "2001-01-11", "2001-11-01", "2011-01-01", "2011-11-11", "2011-11-12", "2071-11-11"];
     let (mut rng, mut accepted) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..1_500 {
         let format: String = (0..rng.usize(1..7)).map(|_| rng.choice(pieces).unwrap()).collect();
@@ -74,6 +74,7 @@ fn no_format_that_is_accepted_writes_one_text_twice_for_a_key() {
         }
         assert_eq!(format.parse::<Format>().unwrap().to_string(), format);
         let (invoices, mut texts) = (Invoices::new(definition), BTreeSet::new());
+        invoices.server.pass(50 * 366 * DAY);
         for index in 0..90 {
             match invoices.issue("1", &index.to_string(), dates[index % dates.len()]) {
                 Ok(text) => assert!(texts.insert(text.clone()), "{format} wrote {text} twice"),
@@ -88,6 +89,7 @@ fn no_format_that_is_accepted_writes_one_text_twice_for_a_key() {
 #[test]
 fn a_skip_moves_known_and_forgotten_keys_once_and_spares_later_periods() {
     let invoices = Invoices::yearly();
+    invoices.server.pass(7 * DAY);
     invoices.issue("known", "a", "2026-01-01").unwrap();
     invoices.issue("known", "ahead", "2028-01-01").unwrap();
     invoices.skip(10, Some("2026-12-25"));
@@ -164,4 +166,47 @@ fn a_restore_from_the_log_that_was_cut_off_does_not_go_on_without_it() {
     }
     finish(source.finish_restore("one")).unwrap();
     assert_eq!(invoices.issue("", "a", "2026-01-01").unwrap_err().code, Code::Unavailable);
+}
+
+#[test]
+fn no_format_that_is_accepted_writes_one_text_for_two_keys() {
+    let pieces = ["{n}", "{n:2}", "{key}", "{yy}", "1", "-", "a1"];
+    let (mut rng, mut accepted) = (fastrand::Rng::with_seed(2), 0);
+    for _ in 0..2_000 {
+        let format: String = (0..rng.usize(2..5)).map(|_| rng.choice(pieces).unwrap()).collect();
+        if format.matches("{key}").count() != 1
+            || Server::empty().define(json!({ "kind": "series", "format": format })).is_err()
+        {
+            continue;
+        }
+        let (parsed, mut texts) = (format.parse::<Format>().unwrap(), BTreeSet::new());
+        for key in ["1", "11", "126", "a", "a1", "1a", "-", "1-1"] {
+            assert!((1..300).all(|n| texts.insert(parsed.write(n, key, Date::in_utc(NOW)))), "{format} repeats a text");
+        }
+        accepted += 1;
+    }
+    assert!(accepted > 20, "only {accepted} formats were accepted");
+}
+
+#[test]
+fn pages_of_counters_have_every_period_once_whatever_the_limit() {
+    let invoices = Invoices::new(json!({ "format": "{yyyy}-{n}", "reset": "year", "stripes": 3 }));
+    let mut all = Vec::new();
+    for (key, years) in [("a", 1), ("b", 5), ("c", 2), ("d", 1), ("e", 3)] {
+        for year in 2020..2020 + years {
+            invoices.issue(key, &year.to_string(), &format!("{year}-06-01")).unwrap();
+            all.push(format!("{key} {year}"));
+        }
+    }
+    for limit in 1..14 {
+        let (mut seen, mut from) = (Vec::new(), Some(String::new()));
+        while from.is_some() {
+            let query = KeyQuery { from, limit: Some(limit.to_string()) };
+            let page = finish(invoices.server.source().registers(&invoices.series).keys(&query)).unwrap();
+            assert!(page.keys.len() <= limit || page.keys.iter().all(|counter| counter.key == page.keys[0].key));
+            seen.extend(page.keys.iter().map(|counter| format!("{} {}", counter.key, counter.period)));
+            from = page.next;
+        }
+        assert_eq!(seen, all, "with a limit of {limit}");
+    }
 }

@@ -213,7 +213,7 @@ fn a_lease_neither_searches_nor_counts_the_pool_again() {
     let grant = |ledger: &mut Ledger<_>, now_ms| {
         let request = LeaseRequest { ms: Some(60_000), ..Default::default() };
         match ledger.handle(0, Command::Grant(GrantRequest::new(request, Caller::Admin)), now_ms) {
-            Ok(Reply::Lease(Lease::Snowflake { window, .. })) => window.until_ms - window.from_ms,
+            Ok(Reply::Lease(Lease::Snowflake { window, .. }, _)) => window.until_ms - window.from_ms,
             reply => panic!("{reply:?}"),
         }
     };
@@ -222,4 +222,14 @@ fn a_lease_neither_searches_nor_counts_the_pool_again() {
     ledger.store().set_mark(Pool::Online, 3, &Mark { until_ms: NOW + DAY, subject: None }).unwrap();
     assert_eq!([NOW, NOW + 1].map(|now_ms| grant(&mut ledger, now_ms)), [60_000, 7_500]);
     assert_eq!(json!(ledger.store().state().unwrap())["pools"][0]["marked"], 3);
+}
+
+#[test]
+fn a_window_that_a_wrong_clock_put_a_year_ahead_counts_against_no_quota() {
+    let server = Server::new(json!({ "kind": "snowflake", "quota": { "workers": 1 } }));
+    server.pass(365 * DAY);
+    server.window_for(subject("a"), json!({})).unwrap();
+    server.now.set(NOW);
+    assert_eq!(server.window_for(subject("a"), json!({})), Ok((1, 0, 1_000)));
+    refused(server.window_for(subject("a"), json!({})), Code::QuotaExceeded, "quota.workers");
 }

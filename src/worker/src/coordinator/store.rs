@@ -67,7 +67,7 @@ impl SqlStore {
         Self { database, written: None, register: None }
     }
 
-    fn count(&self, query: &str, values: [SqlStorageValue; 3]) -> Result<CountRow> {
+    fn count(&self, query: &str, values: impl Into<Vec<SqlStorageValue>>) -> Result<CountRow> {
         self.database.row(query, values)?.ok_or_else(|| failed("a count gave no row"))
     }
 }
@@ -122,10 +122,16 @@ impl Store for SqlStore {
         Ok(rows.into_iter().map(MarkRow::split).collect())
     }
 
-    fn subject_marks(&mut self, pool: Pool, subject: &str, after_ms: u64) -> Result<(u64, Option<u64>)> {
+    fn subject_marks(
+        &mut self,
+        pool: Pool,
+        subject: &str,
+        after_ms: u64,
+        through_ms: u64,
+    ) -> Result<(u64, Option<u64>)> {
         let query = "SELECT count(*) AS count, min(until) AS lowest FROM marks INDEXED BY marks_by_subject
-                     WHERE subject = ? AND pool = ? AND until > ?";
-        let row = self.count(query, [subject.into(), number(pool as u8), number(after_ms)])?;
+                     WHERE subject = ? AND pool = ? AND until > ? AND until <= ?";
+        let row = self.count(query, [subject.into(), number(pool as u8), number(after_ms), number(through_ms)])?;
         Ok((row.count, row.lowest))
     }
 
