@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::stored::LeaseV1;
 use mintid::{Segment, Window};
 
 /// A lease that was granted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "LeaseV1", try_from = "LeaseV1")]
 pub struct Entry {
     /// What was granted.
-    #[serde(flatten)]
     pub granted: Granted,
     /// The token's subject, or `admin` or `isolate`.
     pub subject: String,
@@ -17,18 +18,15 @@ pub struct Entry {
     /// Whether it was asked for as a reserve.
     pub offline: bool,
     /// When it was granted.
-    #[serde(rename = "at")]
     pub at_ms: u64,
 }
 
 /// A lease without what all of a source's leases share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Granted {
     /// A window of a Snowflake source.
     Snowflake(Window),
-    /// A segment of a sequence, which names its own kind.
-    #[serde(untagged)]
+    /// A segment of a sequence.
     Sequence(Segment),
 }
 

@@ -1,6 +1,7 @@
 //! The coordinator's rules: grant ahead, store first, never take back.
 //!
-//! A [`Ledger`] is one stripe of one source, over a [`Store`]. A [`SourceHandle`] drives all of a source's stripes
+//! A [`Ledger`] is one stripe of one source, over a [`Store`], and a [`journal::Stripe`] puts it behind a journal.
+//! A [`SourceHandle`] drives all of a source's stripes
 //! from outside, over a [`Link`]. Nothing here does I/O.
 
 #![warn(missing_docs)]
@@ -10,6 +11,7 @@ mod entry;
 mod errors;
 mod handle;
 mod history;
+pub mod journal;
 pub mod json;
 mod memory;
 mod message;
@@ -22,6 +24,7 @@ mod snowflake;
 mod state;
 mod status;
 mod store;
+mod stored;
 mod stripe;
 pub mod token;
 
@@ -34,12 +37,11 @@ pub use handle::{DefineOutcome, Link, Registers, Restored, SourceHandle, Step};
 pub use memory::{MemoryLink, MemoryStore};
 pub use message::{Command, Reply};
 pub use plan::{CounterName, Effect, Plan, Position, Wait};
-pub use recovery::restore::{Evidence, Outcome, Reopening, Restore};
-pub use recovery::rows::Rows;
-pub use recovery::snapshot::{Count, Snapshot};
+pub use recovery::{Backup, Count, Evidence, FolderCopy, Outcome, Reopening, Restore, Rows, Snapshot, Words};
 pub use request::{Caller, GrantRequest};
 pub use snowflake::{HeldWorker, PoolUse, WorkerUse};
 pub use state::{Record, State, Switch, Tally};
-pub use status::{Progress, Status, StripeStatus};
+pub use status::{Progress, Report, Status, StripeStatus};
 pub use store::{Mark, Store};
+pub use stored::STORAGE_FORMAT;
 pub use stripe::Ledger;

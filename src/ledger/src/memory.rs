@@ -2,6 +2,7 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::entry::{Entry, Extent};
+use super::journal::Receipt;
 use super::state::State;
 use super::store::{Mark, Store};
 use crate::definition::Pool;
@@ -41,6 +42,7 @@ impl Link for MemoryLink {
 #[derive(Clone, Debug, Default)]
 pub struct MemoryStore {
     state: Option<State>,
+    receipt: Option<Receipt>,
     marks: BTreeMap<u32, Mark>,
     workers_by_mark: [BTreeSet<(u64, u32)>; 2],
     usage: BTreeMap<(u64, String), u64>,
@@ -49,8 +51,8 @@ pub struct MemoryStore {
 }
 
 impl MemoryStore {
-    fn marks_after(&self, pool: Pool, after_ms: u64) -> impl DoubleEndedIterator<Item = (u64, u32)> {
-        self.workers_by_mark[pool as usize].range((after_ms + 1, 0)..).copied()
+    fn marks_within(&self, pool: Pool, after_ms: u64, through_ms: u64) -> impl DoubleEndedIterator<Item = (u64, u32)> {
+        self.workers_by_mark[pool as usize].range((after_ms + 1, 0)..(through_ms.max(after_ms) + 1, 0)).copied()
     }
 }
 
@@ -61,6 +63,24 @@ impl Store for MemoryStore {
 
     fn set_state(&mut self, state: &State) -> Result<()> {
         self.state = Some(state.clone());
+        Ok(())
+    }
+
+    fn receipt(&mut self) -> Result<Option<Receipt>> {
+        Ok(self.receipt.clone())
+    }
+
+    fn set_receipt(&mut self, receipt: Option<&Receipt>) -> Result<()> {
+        self.receipt = receipt.cloned();
+        Ok(())
+    }
+
+    fn raise_marks(&mut self, pool: Pool, first: u32, last: u32, until_ms: u64) -> Result<()> {
+        for worker in first..=last {
+            if self.marks.get(&worker).is_none_or(|mark| mark.until_ms < until_ms) {
+                self.set_mark(pool, worker, &Mark { until_ms, subject: None, is_jump: true })?;
+            }
+        }
         Ok(())
     }
 
@@ -92,11 +112,11 @@ impl Store for MemoryStore {
     }
 
     fn count_marks(&mut self, pool: Pool, after_ms: u64, through_ms: u64) -> Result<u64> {
-        Ok(self.marks_after(pool, after_ms).take_while(|(until_ms, _)| *until_ms <= through_ms).count() as u64)
+        Ok(self.marks_within(pool, after_ms, through_ms).count() as u64)
     }
 
-    fn highest_marks(&mut self, pool: Pool, after_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>> {
-        let highest = self.marks_after(pool, after_ms).rev().take(limit as usize);
+    fn highest_marks(&mut self, pool: Pool, after_ms: u64, through_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>> {
+        let highest = self.marks_within(pool, after_ms, through_ms).rev().take(limit as usize);
         Ok(highest.map(|(_, worker)| (worker, self.marks[&worker].clone())).collect())
     }
 
@@ -108,8 +128,7 @@ impl Store for MemoryStore {
         through_ms: u64,
     ) -> Result<(u64, Option<u64>)> {
         let is_held = |(_, worker): &(u64, u32)| self.marks[worker].subject.as_deref() == Some(subject);
-        let held =
-            || self.marks_after(pool, after_ms).take_while(|(until_ms, _)| *until_ms <= through_ms).filter(is_held);
+        let held = || self.marks_within(pool, after_ms, through_ms).filter(is_held);
         Ok((held().count() as u64, held().next().map(|(until_ms, _)| until_ms)))
     }
 

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::entry::Entry;
-use super::recovery::restore::Reopening;
-use super::recovery::rows::Rows;
+use super::recovery::Reopening;
+use super::recovery::Rows;
 use super::request::GrantRequest;
 use super::series;
-use super::snowflake::{HeldWorker, WorkerUse};
+use super::snowflake::HeldWorker;
 use super::state::{Record, State, Switch, Tally};
+use super::status::Report;
 use crate::definition::Definition;
 use mintid::Lease;
 use mintid::internal::Decimal;
@@ -41,12 +42,10 @@ pub enum Command {
     },
     /// To stripe 0: pause, resume or retire the source.
     Switch(Switch),
-    /// To stripe 0: every other stripe has stored the record with this generation and revision.
+    /// To stripe 0: every other stripe has stored the record of this generation.
     Confirm {
         /// The record's generation.
         generation: u32,
-        /// The record's revision.
-        revision: u32,
     },
     /// To stripe 0: seal yourself, and start the next generation above every old stripe.
     Restripe {
@@ -56,21 +55,23 @@ pub enum Command {
         count: u32,
         /// What the other stripes answered when they were sealed.
         sealed: Vec<Tally>,
-        /// Also start above whatever was granted since this time and then forgotten.
-        fence_since_ms: Option<u64>,
     },
-    /// To a Snowflake source: start above any window that may be out.
-    FenceWindows,
     /// Send the state, for a backup or a plan.
     Inspect,
+    /// Send the state as it would be with the journal's record taken in, whoever owns that. It changes nothing.
+    Preview,
+    /// Get level with the journal now, and send the record.
+    Sync,
+    /// The same, and bring the ceiling down to the marks, since the server stops.
+    Close,
     /// Send the page of rows that starts here.
     Export(Option<String>),
     /// Take in rows from a backup.
     Import(Vec<Value>),
     /// To stripe 0, even an empty one: start the generation that a restore has decided on.
     Reopen(Box<Reopening>),
-    /// To stripe 0: serve again, if this is the run of the restore that holds the source.
-    Release(String),
+    /// To stripe 0: the rows of the backup with this checksum have all come. Serve again, if nothing else is owed.
+    Release(Option<String>),
     /// To another stripe: serve under this record, if it is news. It does not open a stripe that should have storage.
     Follow {
         /// Stripe 0's record.
@@ -85,6 +86,37 @@ impl Command {
     /// Whether it is a caller's request for IDs or a number, and not an operator's.
     pub fn draws(&self) -> bool {
         matches!(self, Self::Grant(_) | Self::Series(series::Command::Issue { .. }))
+    }
+
+    /// Whether it adds to a register.
+    pub(crate) fn appends(&self) -> bool {
+        use series::Command::{Advance, Issue, Load};
+        matches!(self, Self::Series(Issue { .. } | Advance(_) | Load(_)))
+    }
+
+    /// Whether it is an operator's change to the stripe's state.
+    pub(crate) fn changes(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Advance(_)
+                | Define { .. }
+                | Switch(_)
+                | Confirm { .. }
+                | Restripe { .. }
+                | Import(_)
+                | Reopen(_)
+                | Release(_)
+                | Follow { .. }
+        )
+    }
+
+    /// Whether it may be the first that a stripe stores anything for.
+    pub(crate) fn creates(&self, stripe: u32) -> bool {
+        match self {
+            Self::Follow { record, .. } => stripe < record.kind.stripes(),
+            other => matches!(other, Self::Define { .. } | Self::Reopen(_)),
+        }
     }
 }
 
@@ -102,12 +134,14 @@ pub enum Reply {
     Created(Record),
     /// How much of a stripe is spent.
     Tally(Tally),
-    /// How a Snowflake source's worker IDs are used.
-    Workers(WorkerUse),
+    /// How the stripe stands.
+    Report(Box<Report>),
     /// The worker IDs that are in use.
     Held(Vec<HeldWorker>),
     /// All that the stripe keeps in its one row.
     State(Box<State>),
+    /// The same with the journal taken in, and when that was last written to.
+    Preview(Box<State>, u64),
     /// A page of rows.
     Rows(Rows),
     /// Leases, newest first.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::recovery::snapshot::{Count, Snapshot};
+use super::recovery::{Count, Snapshot};
 use crate::definition::Change;
 use crate::definition::{Kind, Sequence};
 use mintid::internal::Decimal;

@@ -1,13 +1,40 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::snowflake::WorkerUse;
-use super::state::{Record, Tally};
-use crate::definition::{Sequence, Snowflake};
-use mintid::Layout;
+use super::errors::interrupted;
+use super::journal::JournalUse;
+use super::snowflake::{self, WorkerUse};
+use super::state::{Record, State, Tally};
+use super::store::Store;
+use crate::definition::Kind;
 use mintid::internal::{Decimal, iso_date};
+use mintid::{Layout, Result};
 
 /// The most that Cloudflare stores in one Durable Object.
 const STRIPE_BYTES: f64 = 10e9;
+
+/// How one stripe stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    pub(crate) tally: Tally,
+    /// That of its copy of the record.
+    revision: u32,
+    workers: Option<WorkerUse>,
+    register_bytes: Option<u64>,
+    pub(crate) journal: Option<JournalUse>,
+}
+
+impl Report {
+    pub(super) fn of(store: &mut impl Store, stripe: u32, state: &State, now_ms: u64) -> Result<Self> {
+        let (tally, revision) = (state.tally(stripe), state.record.revision);
+        let mut report = Self { tally, revision, workers: None, register_bytes: None, journal: None };
+        match &state.record.kind {
+            Kind::Snowflake(source) => report.workers = Some(snowflake::report(store, state, source, now_ms)?),
+            Kind::Series(_) if tally.serves() => report.register_bytes = Some(store.register()?.bytes()?),
+            _ => {}
+        }
+        Ok(report)
+    }
+}
 
 /// What an operator watches.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -17,6 +44,12 @@ pub struct Status {
     /// What depends on the kind.
     #[serde(flatten)]
     pub progress: Progress,
+    /// The stripes that have not heard of the last change, such as a pause that was cut off.
+    #[serde(rename = "outOfStep", skip_serializing_if = "Vec::is_empty")]
+    pub out_of_step: Vec<u32>,
+    /// What all of its stripes have in the journal. The room is that of the one with the least.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub journal: Option<JournalUse>,
 }
 
 /// The part of a [`Status`] that depends on the kind of source.
@@ -60,26 +93,41 @@ pub struct StripeStatus {
 }
 
 impl Status {
-    pub(super) fn of_series(register_bytes: Vec<Option<u64>>) -> Self {
-        let fullest = register_bytes.iter().flatten().max().map_or(0.0, |bytes| *bytes as f64);
-        Self { spent: (fullest / STRIPE_BYTES).min(1.0), progress: Progress::Series { register_bytes } }
-    }
-
-    pub(super) fn of_snowflake(source: &Snowflake, workers: WorkerUse, now_ms: u64) -> Self {
-        let layout = source.layout.clone();
-        let progress = Progress::Snowflake { ends_at: iso_date(layout.end_ms()), layout, workers, now: now_ms };
-        Self { spent: source.share_before(now_ms), progress }
-    }
-
-    pub(super) fn of_sequence(record: &Record, source: &Sequence, tallies: &[Option<Tally>]) -> Self {
-        let mark = |tally: &Option<Tally>| tally.map_or(0, |tally| tally.counter.mark).max(record.opening.mark);
-        let stripes = tallies.iter().map(|tally| StripeStatus {
-            serving: tally.is_some_and(|tally| tally.serves()),
-            mark: source.number_at(mark(tally)).map(Decimal),
+    /// From each stripe's report. One that is empty has none.
+    pub(super) fn of(record: &Record, reports: &[Option<Report>], now_ms: u64) -> Result<Self> {
+        let (spent, progress) = match &record.kind {
+            Kind::Snowflake(source) => {
+                let workers = reports[0].as_ref().and_then(|report| report.workers).ok_or_else(interrupted)?;
+                let (layout, ends_at) = (source.layout.clone(), iso_date(source.layout.end_ms()));
+                (source.share_before(now_ms), Progress::Snowflake { layout, ends_at, workers, now: now_ms })
+            }
+            Kind::Sequence(source) => {
+                let mark = |report: &Option<Report>| {
+                    report.as_ref().map_or(0, |report| report.tally.counter.mark).max(record.opening.mark)
+                };
+                let stripes = reports.iter().map(|report| StripeStatus {
+                    serving: report.as_ref().is_some_and(|report| report.tally.serves()),
+                    mark: source.number_at(mark(report)).map(Decimal),
+                });
+                let top = reports.iter().map(mark).max().unwrap_or(0);
+                let (next, generation) = (source.number_at(top).map(Decimal), record.generation);
+                (source.share_below(top), Progress::Sequence { next, generation, stripes: stripes.collect() })
+            }
+            Kind::Series(_) => {
+                let register_bytes: Vec<_> = reports.iter().map(|report| report.as_ref()?.register_bytes).collect();
+                let fullest = register_bytes.iter().flatten().max().map_or(0.0, |bytes| *bytes as f64);
+                ((fullest / STRIPE_BYTES).min(1.0), Progress::Series { register_bytes })
+            }
+        };
+        let reports = || reports.iter().flatten();
+        let out_of_step =
+            reports().filter(|report| report.revision != record.revision).map(|report| report.tally.stripe).collect();
+        let journal = reports().filter_map(|report| report.journal).reduce(|one, other| JournalUse {
+            behind: one.behind || other.behind,
+            bytes: one.bytes + other.bytes,
+            room: one.room.min(other.room),
+            room_until: one.room_until.min(other.room_until),
         });
-        let top = tallies.iter().map(mark).max().unwrap_or(0);
-        let next = source.number_at(top).map(Decimal);
-        let progress = Progress::Sequence { next, generation: record.generation, stripes: stripes.collect() };
-        Self { spent: source.share_below(top), progress }
+        Ok(Self { spent, progress, out_of_step, journal })
     }
 }

@@ -1,4 +1,5 @@
 use super::entry::{Entry, Extent};
+use super::journal::Receipt;
 use super::state::State;
 use crate::definition::Pool;
 use crate::series::register::Register;
@@ -11,6 +12,8 @@ pub struct Mark {
     pub until_ms: u64,
     /// Whose quota that window counts against.
     pub subject: Option<String>,
+    /// Whether it was raised to a ceiling in the journal, and not by a lease.
+    pub is_jump: bool,
 }
 
 /// A coordinator's durable storage: lookups and writes, with no rule in them.
@@ -22,18 +25,27 @@ pub trait Store {
     /// Replaces the state. It is the first write that a store ever gets.
     fn set_state(&mut self, state: &State) -> Result<()>;
 
+    /// The stripe's note of its record in the journal, if it has one.
+    fn receipt(&mut self) -> Result<Option<Receipt>>;
+
+    /// Replaces or removes that note.
+    fn set_receipt(&mut self, receipt: Option<&Receipt>) -> Result<()>;
+
     /// A worker's mark, if it has ever been leased.
     fn mark(&mut self, worker: u32) -> Result<Option<Mark>>;
     /// Replaces a worker's mark.
     fn set_mark(&mut self, pool: Pool, worker: u32, mark: &Mark) -> Result<()>;
+    /// Gives each worker from `first` through `last` whose mark is lower, or who has none, this mark as a jump.
+    fn raise_marks(&mut self, pool: Pool, first: u32, last: u32, until_ms: u64) -> Result<()>;
+
     /// The first `limit` marks of the workers from `first` through `last`, in order.
     fn marks(&mut self, first: u32, last: u32, limit: u32) -> Result<Vec<(u32, Mark)>>;
     /// The worker of `pool` with the lowest mark, in O(log n).
     fn lowest_mark(&mut self, pool: Pool) -> Result<Option<(u32, Mark)>>;
     /// How many marks of `pool` lie in `(after_ms, through_ms]`.
     fn count_marks(&mut self, pool: Pool, after_ms: u64, through_ms: u64) -> Result<u64>;
-    /// The highest `limit` marks of `pool` that lie past `after_ms`, highest first. Only a listing needs them.
-    fn highest_marks(&mut self, pool: Pool, after_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>>;
+    /// The highest `limit` marks of `pool` that lie in `(after_ms, through_ms]`, highest first.
+    fn highest_marks(&mut self, pool: Pool, after_ms: u64, through_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>>;
     /// How many of a subject's marks in `pool` lie in `(after_ms, through_ms]`, and the lowest of those.
     fn subject_marks(
         &mut self,

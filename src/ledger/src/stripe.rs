@@ -1,11 +1,14 @@
 //! One stripe's answer to each command.
 
 use super::errors::{not_for, unknown_source};
+use super::journal::ceiling::Limit;
 use super::message::{Command, Reply};
-use super::recovery::{fence, rows};
+use super::recovery::rows;
 use super::request::{Caller, GrantRequest};
+use super::series::Draft;
 use super::snowflake::{self, Occupancy};
 use super::state::{Record, State};
+use super::status::Report;
 use super::store::{Store, replace_state};
 use super::{history, sequence, series};
 use crate::definition::Definition;
@@ -19,6 +22,20 @@ pub struct Ledger<S> {
     occupancy: Occupancy,
 }
 
+/// What a journal adds to a command. By default, nothing.
+#[derive(Debug, Default)]
+pub(crate) struct Journaling {
+    pub limit: Limit,
+    /// Where a series' rows go, in place of its register.
+    pub draft: Option<Draft>,
+}
+
+impl Journaling {
+    pub fn drafting() -> Self {
+        Self { draft: Some(Draft::default()), ..Self::default() }
+    }
+}
+
 impl<S: Store> Ledger<S> {
     /// A ledger that goes on from whatever `store` holds.
     pub fn new(store: S) -> Self {
@@ -30,8 +47,23 @@ impl<S: Store> Ledger<S> {
         &mut self.store
     }
 
-    /// Answers a command. `stripe` says which stripe this ledger is, and is the same in every call.
+    /// Notes that marks have been raised behind its back.
+    pub(crate) fn forget_occupancy(&mut self) {
+        self.occupancy = Occupancy::default();
+    }
+
+    /// Answers a command, with no journal. `stripe` says which stripe this ledger is, and is the same in every call.
     pub fn handle(&mut self, stripe: u32, command: Command, now_ms: u64) -> Result<Reply> {
+        self.handle_within(stripe, command, now_ms, &mut Journaling::default())
+    }
+
+    pub(crate) fn handle_within(
+        &mut self,
+        stripe: u32,
+        command: Command,
+        now_ms: u64,
+        journaling: &mut Journaling,
+    ) -> Result<Reply> {
         match (command, self.store.state()?) {
             (Command::Define { definition, revision }, state) if stripe == 0 => {
                 self.define(definition, revision, state, now_ms)
@@ -44,13 +76,18 @@ impl<S: Store> Ledger<S> {
             (Command::Follow { record, seal_by_force }, state) if stripe > 0 => {
                 self.follow(stripe, record, state, seal_by_force)
             }
-            (Command::Inspect, state) => Ok(state.map_or(Reply::Stale, |state| Reply::State(state.into()))),
+            (Command::Sync | Command::Close, state) => {
+                Ok(state.map_or(Reply::Stale, |state| Reply::Record(state.record)))
+            }
+            (Command::Inspect | Command::Preview, state) => {
+                Ok(state.map_or(Reply::Stale, |state| Reply::State(state.into())))
+            }
             (Command::Reopen(reopening), old) if stripe == 0 => {
                 let Some(state) = reopening.apply(old.as_ref()) else { return Ok(Reply::Stale) };
                 replace_state(&mut self.store, old.as_ref(), &state)?;
                 Ok(Reply::Record(state.record))
             }
-            (command, Some(state)) => self.serve(stripe, command, state, now_ms),
+            (command, Some(state)) => self.serve(stripe, command, state, now_ms, journaling),
             (_, None) if stripe == 0 => Err(unknown_source()),
             (_, None) => Ok(Reply::Stale),
         }
@@ -70,9 +107,6 @@ impl<S: Store> Ledger<S> {
         sequence::check_max(&old.record.kind, &kind, old.counter.mark)?;
         let blocked = new.blocked.unwrap_or_else(|| old.record.blocked.clone());
         let mut record = Record { kind, blocked, retired: false, ..old.record.clone() };
-        if record.kind != old.record.kind {
-            record.past_caps = record.past_caps.with(&old.record.kind, now_ms);
-        }
         record.revision += u32::from(record != old.record);
         replace_state(&mut self.store, Some(&old), &State { record: record.clone(), ..old.clone() })?;
         Ok(if old.record.retired { Reply::Created(record) } else { Reply::Record(record) })
@@ -89,7 +123,7 @@ impl<S: Store> Ledger<S> {
         let generation = record.generation;
         let is_member = stripe < record.kind.stripes();
         let mut state = match old.clone() {
-            Some(state) if !is_member || state.record.age() >= record.age() => state,
+            Some(state) if !is_member || state.record.age() > record.age() => state,
             Some(state) if state.record.generation == generation => State { record, ..state },
             _ if is_member => State::opening(record, stripe, old.as_ref()),
             _ => return Ok(Reply::Stale),
@@ -104,16 +138,25 @@ impl<S: Store> Ledger<S> {
         Ok(Reply::Tally(state.tally(stripe)))
     }
 
-    fn grant(&mut self, stripe: u32, asked: GrantRequest, state: &State, now_ms: u64) -> Result<Reply> {
+    fn grant(
+        &mut self,
+        stripe: u32,
+        asked: GrantRequest,
+        state: &State,
+        limit: &mut Limit,
+        now_ms: u64,
+    ) -> Result<Reply> {
         let asked = if state.record.kind.is_strict() { asked.for_strict_source() } else { asked };
         state.record.admit(asked.caller.subject())?;
         let store = &mut self.store;
         let lease = match &state.record.kind {
             Kind::Snowflake(source) => {
-                let window = snowflake::grant(store, &mut self.occupancy, state, source, &asked, now_ms)?;
+                let window = snowflake::grant(store, &mut self.occupancy, state, source, &asked, limit, now_ms)?;
                 Lease::Snowflake { layout: source.layout.clone(), window, now_ms }
             }
-            Kind::Sequence(source) => Lease::Sequence(sequence::grant(store, state, source, stripe, &asked, now_ms)?),
+            Kind::Sequence(source) => {
+                Lease::Sequence(sequence::grant(store, state, source, stripe, &asked, limit, now_ms)?)
+            }
             series @ Kind::Series(_) => return Err(not_for(series)),
         };
         // A ticket is no lease: nobody holds it, and its row would double the cost.
@@ -123,19 +166,32 @@ impl<S: Store> Ledger<S> {
         Ok(Reply::Lease(lease, asked.wants_record.then(|| state.record.clone().into())))
     }
 
-    fn serve(&mut self, stripe: u32, command: Command, old: State, now_ms: u64) -> Result<Reply> {
+    fn serve(
+        &mut self,
+        stripe: u32,
+        command: Command,
+        old: State,
+        now_ms: u64,
+        journaling: &mut Journaling,
+    ) -> Result<Reply> {
         let store = &mut self.store;
         match (command, &old.record.kind) {
             (Command::Grant(_) | Command::Series(_), _) if !old.tally(stripe).serves() => Ok(Reply::Stale),
-            (Command::Grant(asked), _) => self.grant(stripe, asked, &old, now_ms),
+            (Command::Grant(asked), _) => self.grant(stripe, asked, &old, &mut journaling.limit, now_ms),
             (Command::Read, _) => Ok(Reply::Record(old.record)),
             (Command::Series(command), Kind::Series(source)) => {
-                series::handle(store, &old.record, source, command, now_ms).map(Reply::Series)
+                let mut own = Draft::default();
+                let reply = series::handle(
+                    store,
+                    journaling.draft.as_mut().unwrap_or(&mut own),
+                    &old.record,
+                    source,
+                    command,
+                    now_ms,
+                )?;
+                own.commit(store).map(|()| Reply::Series(reply))
             }
-            (Command::Report, Kind::Sequence(_) | Kind::Series(_)) => Ok(Reply::Tally(old.tally(stripe))),
-            (Command::Report, Kind::Snowflake(source)) => {
-                snowflake::report(store, &old, source, now_ms).map(Reply::Workers)
-            }
+            (Command::Report, _) => Ok(Reply::Report(Report::of(store, stripe, &old, now_ms)?.into())),
             (Command::Held, _) => snowflake::held(store, now_ms).map(Reply::Held),
             (Command::History(id), kind) => history::search(store, kind, id.map(|id| id.0)).map(Reply::History),
             (Command::Export(from), _) => rows::export(store, &old, from.as_deref()).map(Reply::Rows),
@@ -144,7 +200,7 @@ impl<S: Store> Ledger<S> {
                 rows::import(store, &old, page).map(|()| Reply::Record(old.record))
             }
             (command, _) => {
-                let Some(state) = changed(stripe, command, &old, now_ms)? else { return Ok(Reply::Stale) };
+                let Some(state) = changed(stripe, command, &old)? else { return Ok(Reply::Stale) };
                 replace_state(store, Some(&old), &state)?;
                 Ok(Reply::Record(state.record))
             }
@@ -153,27 +209,23 @@ impl<S: Store> Ledger<S> {
 }
 
 /// The state after an operator's command, or `None` if the command is out of date.
-fn changed(stripe: u32, command: Command, old: &State, now_ms: u64) -> Result<Option<State>> {
+fn changed(stripe: u32, command: Command, old: &State) -> Result<Option<State>> {
     let mut state = old.clone();
     match (command, &old.record.kind) {
         (Command::Switch(switch), _) if stripe == 0 => state.record.switch(switch)?,
-        (Command::Release(run), _) if stripe == 0 => state.record.release(&run),
-        (Command::Confirm { generation, revision }, _) if stripe == 0 => {
-            state.record.confirm(generation, revision, now_ms)
+        (Command::Release(checksum), _) if stripe == 0 => state.record.release(checksum.as_deref()),
+        (Command::Confirm { generation }, _) if stripe == 0 => {
+            state.record.unconfirmed &= generation != old.record.generation
         }
         (Command::Advance(past), Kind::Sequence(source)) => state.counter.raise(source.position_after(past.0)),
-        (Command::FenceWindows, Kind::Snowflake(source)) => fence::raise_floors(&mut state.pools, source, now_ms),
-        (Command::Restripe { generation, count, mut sealed, fence_since_ms }, Kind::Sequence(source)) => {
+        (Command::Restripe { generation, count, mut sealed }, Kind::Sequence(source)) => {
             if stripe > 0 || generation != old.record.generation {
                 return Ok(None);
             }
-            let forgotten =
-                fence_since_ms.map(|since_ms| fence::most_spent_since(&old.record, source, since_ms, now_ms));
-            let skip = forgotten.transpose()?.unwrap_or(0);
             // Stripe 0 is sealed and reopened in this one write, so there is always a stripe that serves.
             state.counter.sealed = true;
             sealed.push(state.tally(0));
-            let record = sequence::next_generation(&old.record, source, count, &sealed, skip, now_ms)?;
+            let record = sequence::next_generation(&old.record, source, count, &sealed)?;
             state = State::opening(record, 0, Some(old));
         }
         (_, kind) => return Err(not_for(kind)),

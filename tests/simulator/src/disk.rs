@@ -70,8 +70,8 @@ impl Store for Disk {
         self.rows.marks(first, last, limit)
     }
 
-    fn highest_marks(&mut self, pool: Pool, after_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>> {
-        self.rows.highest_marks(pool, after_ms, limit)
+    fn highest_marks(&mut self, pool: Pool, after_ms: u64, through_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>> {
+        self.rows.highest_marks(pool, after_ms, through_ms, limit)
     }
 
     fn lowest_mark(&mut self, pool: Pool) -> Result<Option<(u32, Mark)>> {

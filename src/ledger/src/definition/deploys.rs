@@ -17,8 +17,10 @@ const REMEMBERED: usize = 64;
 /// The declarations that a source has taken in.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DeployHistory {
+    #[serde(rename = "latest")]
     latest: Option<Map<String, Value>>,
     /// Their digests, oldest first.
+    #[serde(rename = "seen")]
     seen: Vec<[u8; 8]>,
 }
 

@@ -71,6 +71,10 @@ pub enum Pool {
     Offline = 1,
 }
 
+impl Pool {
+    pub(crate) const BOTH: [Self; 2] = [Self::Online, Self::Offline];
+}
+
 /// A sequence.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
@@ -194,6 +198,11 @@ impl Snowflake {
             Pool::Online => first.into()..=last_online,
             Pool::Offline => last_online + 1..=last.into(),
         }
+    }
+
+    /// The pool of one of the source's worker IDs.
+    pub(crate) fn pool_of(&self, worker: u32) -> Pool {
+        if self.pool(Pool::Offline).contains(&worker.into()) { Pool::Offline } else { Pool::Online }
     }
 
     pub(crate) fn pool_size(&self, pool: Pool) -> u64 {

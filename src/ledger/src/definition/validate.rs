@@ -22,6 +22,13 @@ impl Kind {
         }
     }
 
+    /// Whether the two describe the same IDs, so that the marks of one mean something to the other.
+    pub(crate) fn has_ids_of(&self, other: &Self) -> bool {
+        let starts_apart =
+            matches!((self, other), (Self::Sequence(one), Self::Sequence(other)) if one.start != other.start);
+        !starts_apart && self.forbidden_change(other).is_none()
+    }
+
     /// The rules that only a new source has to meet. One that exists goes on working.
     pub(crate) fn check_new(&self) -> Result<()> {
         match self {

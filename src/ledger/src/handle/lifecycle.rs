@@ -81,14 +81,13 @@ impl<L: Link> SourceHandle<L> {
 
     /// Checks a new definition against each stripe's mark.
     async fn check_stripes_allow(&self, record: &Record, new: &Definition) -> Result<()> {
-        for (stripe, reply) in (0..).zip(self.broadcast(0..record.kind.stripes(), &Command::Report).await?) {
-            match reply {
-                Reply::Tally(tally) => {
-                    check_max(&record.kind, &new.kind, tally.counter.mark)?;
-                    check_start(&record.kind, new.named_start(), tally.counter.mark)?;
+        for (stripe, report) in (0..).zip(self.reports(record.kind.stripes()).await?) {
+            match report.map(|report| report.tally.counter.mark) {
+                Some(mark) => {
+                    check_max(&record.kind, &new.kind, mark).and(check_start(&record.kind, new.named_start(), mark))?
                 }
-                Reply::Stale if !record.unconfirmed => return Err(lost_stripe(stripe)),
-                _ => {}
+                None if record.unconfirmed => {}
+                None => return Err(lost_stripe(stripe)),
             }
         }
         Ok(())

@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use crate::errors::{interrupted, lost_stripe};
 use crate::message::{Command, Reply};
 use crate::state::{Record, Tally};
+use crate::status::Report;
 use mintid::Result;
 
 /// How many stripes are called at once.
@@ -51,8 +52,10 @@ impl<L: Link> SourceHandle<L> {
         Ok(replies)
     }
 
-    pub(super) async fn tallies(&self, stripes: u32) -> Result<Vec<Option<Tally>>> {
-        Ok(self.broadcast(0..stripes, &Command::Report).await?.into_iter().map(Reply::tally).collect())
+    /// The report of each of the first stripes, unless it is empty.
+    pub(super) async fn reports(&self, stripes: u32) -> Result<Vec<Option<Report>>> {
+        let report = |reply| if let Reply::Report(report) = reply { Some(*report) } else { None };
+        Ok(self.broadcast(0..stripes, &Command::Report).await?.into_iter().map(report).collect())
     }
 
     /// Takes stripe 0's record to the other stripes, and tells stripe 0 once they all have it. Returns the record, and
@@ -63,10 +66,10 @@ impl<L: Link> SourceHandle<L> {
                 .broadcast(1..record.kind.stripes(), &Command::Follow { record: record.clone(), seal_by_force: None })
                 .await?;
             let lost = first_lost(&replies);
-            if !record.awaits_confirmation() || !replies.iter().all(|reply| matches!(reply, Reply::Tally(_))) {
+            if !record.unconfirmed || !replies.iter().all(|reply| matches!(reply, Reply::Tally(_))) {
                 return Ok((record, lost));
             }
-            let confirm = Command::Confirm { generation: record.generation, revision: record.revision };
+            let confirm = Command::Confirm { generation: record.generation };
             record = self.0.call(0, confirm).await?.record()?;
         }
     }

@@ -5,10 +5,10 @@ use crate::definition::Kind;
 use crate::definition::check_stripes;
 use crate::errors::{interrupted, lost_stripe, not_for};
 use crate::message::{Command, Reply};
-use crate::recovery::fence;
-use crate::state::{Record, Tally};
+use crate::state::Record;
+use crate::status::Report;
+use mintid::Result;
 use mintid::internal::{Decimal, MAX_STRIPES};
-use mintid::{Error, Result};
 
 /// Which stripes are sealed to end a generation.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,10 +26,10 @@ impl<L: Link> SourceHandle<L> {
         let record = self.0.call(0, Command::Advance(past)).await?.record()?;
         let stripes = record.kind.stripes();
         // Stripe 0 may have been restored to before there were others, so all that there can be are asked.
-        if stripes == 1 && self.tallies(MAX_STRIPES).await?.iter().skip(1).all(Option::is_none) {
+        if stripes == 1 && self.reports(MAX_STRIPES).await?.iter().skip(1).all(Option::is_none) {
             return Ok(record);
         }
-        self.next_generation(record, stripes, Sweep::All, None).await
+        self.next_generation(record, stripes, Sweep::All).await
     }
 
     /// Changes the number of stripes. Stripe 0 serves throughout.
@@ -39,40 +39,16 @@ impl<L: Link> SourceHandle<L> {
         if !matches!(record.kind, Kind::Sequence(_)) {
             return Err(not_for(&record.kind));
         }
-        let serves =
-            |tally: &Option<Tally>| tally.is_some_and(|tally| tally.generation == record.generation && tally.serves());
-        if count == record.kind.stripes() && self.tallies(count).await?.iter().all(serves) {
+        let serves = |report: &Option<Report>| {
+            report.as_ref().is_some_and(|Report { tally, .. }| tally.generation == record.generation && tally.serves())
+        };
+        if count == record.kind.stripes() && self.reports(count).await?.iter().all(serves) {
             return Ok(record);
         }
-        self.next_generation(record, count, Sweep::Members, None).await
+        self.next_generation(record, count, Sweep::Members).await
     }
 
-    /// After restoring a backup taken at `since_ms`: raises every mark past any lease that may be out.
-    pub async fn fence(&self, since_ms: u64, now_ms: u64) -> Result<Record> {
-        Error::require(
-            since_ms <= now_ms,
-            "since must be the time of the backup, in Unix milliseconds, and is in the future",
-        )?;
-        let record = self.record().await?;
-        match &record.kind {
-            Kind::Snowflake(_) => self.0.call(0, Command::FenceWindows).await?.record(),
-            Kind::Series(_) => Err(not_for(&record.kind)),
-            Kind::Sequence(source) => {
-                fence::check_milliseconds(since_ms)?;
-                // Stripe 0 would refuse too, but only after the others were sealed.
-                fence::most_spent_since(&record, source, since_ms, now_ms)?;
-                self.next_generation(record.clone(), source.stripes, Sweep::All, Some(since_ms)).await
-            }
-        }
-    }
-
-    async fn next_generation(
-        &self,
-        record: Record,
-        count: u32,
-        sweep: Sweep,
-        fence_since_ms: Option<u64>,
-    ) -> Result<Record> {
+    async fn next_generation(&self, record: Record, count: u32, sweep: Sweep) -> Result<Record> {
         let force = sweep == Sweep::All;
         let others = 1..if force { MAX_STRIPES } else { record.kind.stripes() };
         let replies =
@@ -84,7 +60,7 @@ impl<L: Link> SourceHandle<L> {
             return Err(interrupted());
         }
         let sealed = replies.into_iter().filter_map(Reply::tally).collect();
-        let restripe = Command::Restripe { generation: record.generation, count, sealed, fence_since_ms };
+        let restripe = Command::Restripe { generation: record.generation, count, sealed };
         self.publish_to_all(self.0.call(0, restripe).await?.record()?).await
     }
 }

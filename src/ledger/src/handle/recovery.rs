@@ -1,5 +1,8 @@
 //! Backing a source up, and restoring it.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -8,9 +11,8 @@ use crate::definition::Kind;
 use crate::errors::{interrupted, lost_stripe, not_for, unknown_source};
 use crate::message::{Command, Reply};
 use crate::plan::Effect;
-use crate::recovery::restore::{Decision, Evidence, Outcome, Restore, Survey, decide};
-use crate::recovery::rows::Rows;
-use crate::recovery::snapshot::{Count, Snapshot};
+use crate::recovery::machine::{Decision, decide};
+use crate::recovery::{Evidence, Outcome, Restore, Restoring, Rows, Snapshot, Survey};
 use crate::state::{Record, State};
 use mintid::internal::MAX_STRIPES;
 use mintid::{Code, Error, Result};
@@ -24,8 +26,12 @@ pub struct Restored {
     /// What that spends.
     #[serde(flatten)]
     pub effect: Effect,
-    /// For one that is unbounded: a skip that is well above what its history shows.
-    pub suggested_skip: Option<Count>,
+    /// Whether it still needs a bound.
+    pub needs_bound: bool,
+    /// The backups whose rows it still needs: each one's checksum and time. An empty checksum stands for any.
+    pub owed_rows: BTreeMap<String, u64>,
+    /// In a plan: when the journal was last written for it, or 0.
+    pub journaled_at: u64,
     /// Whether it stays paused afterwards, as it was before.
     pub paused: bool,
     /// The source as it now stands. Earlier backups know nothing of the numbers that it has skipped to.
@@ -33,44 +39,56 @@ pub struct Restored {
 }
 
 impl<L: Link> SourceHandle<L> {
-    async fn states(&self, stripes: std::ops::Range<u32>) -> Result<Vec<Option<State>>> {
-        let state = |reply| if let Reply::State(state) = reply { Some(*state) } else { None };
-        Ok(self.broadcast(stripes, &Command::Inspect).await?.into_iter().map(state).collect())
+    /// Each stripe's state by `command`, and the time of the latest of their records that a preview has read.
+    async fn states(&self, stripes: Range<u32>, command: &Command, into: &mut (Vec<Option<State>>, u64)) -> Result<()> {
+        for reply in self.broadcast(stripes, command).await? {
+            into.0.push(match reply {
+                Reply::State(state) => Some(*state),
+                Reply::Preview(state, at_ms) => {
+                    into.1 = into.1.max(at_ms);
+                    Some(*state)
+                }
+                _ => None,
+            });
+        }
+        Ok(())
     }
 
     /// The states of stripe 0 and the others of its record.
-    async fn members(&self) -> Result<Vec<Option<State>>> {
-        let mut states = self.states(0..1).await?;
-        let stripes = states[0].as_ref().map_or(1, |state| state.record.kind.stripes());
-        states.extend(self.states(1..stripes).await?);
-        Ok(states)
+    async fn members(&self, command: &Command) -> Result<(Vec<Option<State>>, u64)> {
+        let mut found = Default::default();
+        self.states(0..1, command, &mut found).await?;
+        self.states(1..found.0[0].as_ref().map_or(1, |state| state.record.kind.stripes()), command, &mut found).await?;
+        Ok(found)
     }
 
     /// The states of all stripes, with those that stripe 0 has forgotten.
-    pub(super) async fn survey(&self, is_listed: bool) -> Result<Survey> {
-        let mut states = self.members().await?;
-        let width = states.len() as u32;
-        states.extend(self.states(width..MAX_STRIPES.min(width + 1)).await?);
+    pub(super) async fn survey_by(&self, command: &Command, is_listed: bool) -> Result<(Survey, u64)> {
+        let mut found = self.members(command).await?;
+        let width = found.0.len() as u32;
+        self.states(width..MAX_STRIPES.min(width + 1), command, &mut found).await?;
         // A stripe serves only once all before it have storage, so one empty stripe ends the search unless some is lost.
-        if states.last().is_some_and(Option::is_some) || Survey::new(states.clone(), is_listed).lost.is_some() {
-            states.extend(self.states(states.len() as u32..MAX_STRIPES).await?);
+        if found.0.last().is_some_and(Option::is_some) || Survey::new(found.0.clone(), is_listed).lost.is_some() {
+            self.states(found.0.len() as u32..MAX_STRIPES, command, &mut found).await?;
         }
-        Ok(Survey::new(states, is_listed))
+        Ok((Survey::new(found.0, is_listed), found.1))
+    }
+
+    pub(super) async fn survey(&self, is_listed: bool) -> Result<Survey> {
+        Ok(self.survey_by(&Command::Inspect, is_listed).await?.0)
     }
 
     /// The source's backup, taken while it serves. `now_ms` is from before the call.
     ///
     /// A final one needs the source to be paused, and it must then never resume.
     pub async fn snapshot(&self, is_final: bool, now_ms: u64) -> Result<Snapshot> {
-        let survey = Survey::new(self.members().await?, false);
+        let survey = Survey::new(self.members(&Command::Inspect).await?.0, false);
         let (record, snapshot) = survey.record.as_ref().zip(survey.snapshot(now_ms)).ok_or_else(unknown_source)?;
         if let Some(stripe) = survey.lost {
             return Err(lost_stripe(stripe));
         }
         let refuse = |message| Err(Error::new(Code::Conflict, message));
-        let serves = |(stripe, state): (u32, &Option<State>)| {
-            state.as_ref().is_some_and(|state| state.tally(stripe).serves() && state.record.admit(None).is_ok())
-        };
+        let serves = |(stripe, state): (u32, &Option<State>)| state.as_ref().is_some_and(|state| state.serves(stripe));
         if record.restoring.is_some() {
             refuse("the source's restore is not finished, so its marks may be too low: run mintid restore")
         } else if is_final && (0..).zip(&survey.states).any(serves) {
@@ -105,16 +123,11 @@ impl<L: Link> SourceHandle<L> {
     /// Raises the source past all that it may have granted, and holds it until [`Self::finish_restore`]. It never lowers
     /// a mark.
     pub async fn begin_restore(&self, request: &Restore, evidence: &Evidence, now_ms: u64) -> Result<Restored> {
-        Error::require((1..=128).contains(&request.run.len()), "run must have 1 to 128 bytes")?;
-        if let Some(since_ms) = request.since {
-            Error::require(since_ms <= now_ms, "since must be the time of the copy, and is in the future")?;
-            crate::recovery::fence::check_milliseconds(since_ms)?;
-        }
         let survey = self.survey(evidence.is_listed).await?;
-        let Decision { outcome, before, reopening, suggested_skip } = decide(&survey, request, evidence, now_ms)?;
+        let Decision { outcome, before, reopening } = decide(&survey, request, evidence, now_ms)?;
         let record = match (reopening, survey.record) {
             (Some(mut reopening), standing) => {
-                if let Some(record) = standing {
+                if let Some(record) = standing.filter(|record| reopening.ends_generation(record)) {
                     let seal = Command::Follow { record, seal_by_force: Some(true) };
                     let replies = self.broadcast(1..survey.states.len() as u32, &seal).await?;
                     reopening.rise_above(replies.into_iter().filter_map(Reply::tally));
@@ -124,13 +137,14 @@ impl<L: Link> SourceHandle<L> {
             (None, standing) => standing.ok_or_else(unknown_source)?,
         };
         let record = self.publish_to_all(record).await?;
-        let snapshot = Snapshot::new(&record, &self.members().await?, now_ms);
+        let snapshot = Snapshot::new(&record, &self.members(&Command::Inspect).await?.0, now_ms);
         let effect = Effect::between(Some(&before), &snapshot, now_ms);
-        Ok(Restored { outcome, effect, suggested_skip, paused: record.paused, snapshot })
+        let Restoring { needs_bound, owed_rows } = record.restoring.unwrap_or_default();
+        Ok(Restored { outcome, effect, needs_bound, owed_rows, journaled_at: 0, paused: record.paused, snapshot })
     }
 
-    /// Lets a source serve again, once its rows are back. One that is unbounded stays paused.
-    pub async fn finish_restore(&self, run: &str) -> Result<Record> {
-        self.publish_to_all(self.0.call(0, Command::Release(run.to_owned())).await?.record()?).await
+    /// Says that the rows of the backup with this checksum have all come, and lets the source serve if it lacks nothing else.
+    pub async fn finish_restore(&self, checksum: Option<String>) -> Result<Record> {
+        self.publish_to_all(self.0.call(0, Command::Release(checksum)).await?.record()?).await
     }
 }

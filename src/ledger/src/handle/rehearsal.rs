@@ -7,9 +7,9 @@ use super::recovery::Restored;
 use crate::definition::Definition;
 use crate::errors::{lost_stripe, unknown_source};
 use crate::memory::MemoryLink;
+use crate::message::Command;
 use crate::plan::{CounterName, Effect, Plan, Position};
-use crate::recovery::restore::{Evidence, Restore, Survey};
-use crate::recovery::snapshot::{Count, Snapshot};
+use crate::recovery::{Count, Evidence, Restore, Snapshot, Survey};
 use crate::series::{Advance, Date, Jump, Series};
 use crate::state::Switch;
 use crate::store::Store;
@@ -21,8 +21,6 @@ use mintid::{MAX_ID, Result};
 pub enum Step {
     /// [`SourceHandle::advance`].
     Advance(Decimal),
-    /// [`SourceHandle::fence`], since this time.
-    Fence(u64),
     /// [`SourceHandle::restripe`].
     Restripe(u32),
     /// [`SourceHandle::define`].
@@ -49,10 +47,8 @@ impl<L: Link> SourceHandle<L> {
             return Err(lost_stripe(0));
         }
         let copy = copy_of(&survey, now_ms)?;
-        let raises_marks = matches!(step, Step::Advance(_) | Step::Fence(_));
         let defined = match step {
             Step::Advance(past) => copy.advance(past).await.map(|_| None),
-            Step::Fence(since_ms) => copy.fence(since_ms, now_ms).await.map(|_| None),
             Step::Restripe(count) => copy.restripe(count).await.map(|_| None),
             Step::Define(definition) => copy.define(definition).await.map(Some),
             Step::Patch(patch) => copy.patch(&patch).await.map(Some),
@@ -63,7 +59,7 @@ impl<L: Link> SourceHandle<L> {
         let before = survey.snapshot(now_ms);
         let after = copy.survey(false).await?.snapshot(now_ms).ok_or_else(unknown_source)?;
         if let Some(before) = &before {
-            warnings.extend(consequences(before, &after, raises_marks).map(str::to_owned));
+            warnings.extend(consequences(before, &after).map(str::to_owned));
         }
         Ok(Plan { effect: Effect::between(before.as_ref(), &after, now_ms), reset_keys, warnings, counter: None })
     }
@@ -85,18 +81,16 @@ impl<L: Link> SourceHandle<L> {
 
     /// What [`Self::begin_restore`] would do. It changes nothing.
     pub async fn plan_restore(&self, request: &Restore, evidence: &Evidence, now_ms: u64) -> Result<Restored> {
-        copy_of(&self.survey(evidence.is_listed).await?, now_ms)?.begin_restore(request, evidence, now_ms).await
+        let (survey, journaled_at) = self.survey_by(&Command::Preview, evidence.is_listed).await?;
+        Ok(Restored { journaled_at, ..copy_of(&survey, now_ms)?.begin_restore(request, evidence, now_ms).await? })
     }
 }
 
 /// What the figures do not show.
-fn consequences(before: &Snapshot, after: &Snapshot, raises_marks: bool) -> impl Iterator<Item = &'static str> {
-    let loosens_cap = before.cap.is_some() && after.cap.is_none_or(|cap| Some(cap) > before.cap);
-    let outdates_backups = loosens_cap || (raises_marks && after.top() > before.top());
+fn consequences(before: &Snapshot, after: &Snapshot) -> impl Iterator<Item = &'static str> {
     let all = [
         (after.retired && !before.retired, "every caller gets unknown_source, until the source is defined again"),
         (before.retired && !after.retired, "the source is retired, and comes back above its marks"),
-        (outdates_backups, "earlier backups will not allow for this: take a new one afterwards"),
     ];
     all.into_iter().filter_map(|(applies, warning)| applies.then_some(warning))
 }

@@ -128,13 +128,6 @@ impl<L: Link> Registers<'_, L> {
         Ok(KeyPage { keys, next })
     }
 
-    /// How much storage each stripe takes. `None` for one that does not serve.
-    pub(super) async fn sizes(&self) -> Result<Vec<Option<u64>>> {
-        let replies = self.source.broadcast(0..self.series.stripes, &ledger::Command::Series(Command::Size)).await?;
-        let bytes = |reply| if let ledger::Reply::Series(Reply::Bytes(bytes)) = reply { Some(bytes) } else { None };
-        Ok(replies.into_iter().map(bytes).collect())
-    }
-
     /// A page of all the registers' rows, stripe by stripe. Rows are only ever appended, so a backup that is taken while
     /// the series serves holds the start of each counter's register, with no holes.
     pub(super) async fn export(&self, from: Option<&str>) -> Result<Rows> {
@@ -158,7 +151,7 @@ impl<L: Link> Registers<'_, L> {
         })
     }
 
-    /// Adds the rows that the registers lack, from a backup or a log. Each counter's rows must come in order. Returns
+    /// Adds the rows that the registers lack, from a backup. Each counter's rows must come in order. Returns
     /// how many of them the registers contradict.
     pub(super) async fn import(&self, rows: Vec<Value>) -> Result<u64> {
         let mut by_stripe = BTreeMap::<u32, Vec<Row>>::new();

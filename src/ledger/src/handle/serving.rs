@@ -1,7 +1,6 @@
 //! Drawing on a source, and reading what it has granted.
 
 use super::link::{Link, SourceHandle};
-use crate::definition::Kind;
 use crate::entry::Entry;
 use crate::errors::interrupted;
 use crate::history;
@@ -35,14 +34,16 @@ impl<L: Link> SourceHandle<L> {
 
     /// How much of the source is spent.
     pub async fn status(&self, record: &Record, now_ms: u64) -> Result<Status> {
-        match &record.kind {
-            Kind::Sequence(source) => Ok(Status::of_sequence(record, source, &self.tallies(source.stripes).await?)),
-            Kind::Series(series) => Ok(Status::of_series(self.registers(series).sizes().await?)),
-            Kind::Snowflake(source) => match self.0.call(0, Command::Report).await? {
-                Reply::Workers(workers) => Ok(Status::of_snowflake(source, workers, now_ms)),
-                _ => Err(interrupted()),
-            },
-        }
+        Status::of(record, &self.reports(record.kind.stripes()).await?, now_ms)
+    }
+
+    /// Brings every stripe level with the journal, and gives the record, if the source has one. That puts a source in a
+    /// journal that lacks it, takes it over from another server, or rebuilds it.
+    pub async fn sync(&self) -> Result<Option<Record>> {
+        let Reply::Record(record) = self.0.call(0, Command::Sync).await? else { return Ok(None) };
+        // A stripe of an earlier generation is sealed, and its mark lies below this one's.
+        self.broadcast(1..record.kind.stripes(), &Command::Sync).await?;
+        Ok(Some(record))
     }
 
     /// The worker IDs that are in use. Only a Snowflake source has any.

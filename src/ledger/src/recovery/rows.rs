@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::definition::{Kind, Pool, Snowflake};
 use crate::errors::not_for;
 use crate::state::State;
-use crate::store::{Mark, Store, replace_state};
+use crate::store::{Mark, Store};
 use mintid::{Error, Result};
 
 const WORKERS_IN_A_PAGE: u32 = 500;
@@ -36,28 +36,21 @@ pub fn export(store: &mut impl Store, state: &State, from: Option<&str>) -> Resu
 
 pub fn import(store: &mut impl Store, old: &State, rows: Vec<Value>) -> Result<()> {
     let Kind::Snowflake(source) = &old.record.kind else { return Err(not_for(&old.record.kind)) };
+    Error::require(old.record.is_restoring(), "the source is not being restored, and takes no rows")?;
     let rows: Vec<WorkerRow> =
         serde_json::from_value(rows.into()).map_err(|cause| Error::invalid(format!("rows: {cause}")))?;
     let pools = rows.iter().map(|row| pool_of(source, row)).collect::<Result<Vec<_>>>()?;
     for ((worker, until_ms, subject), pool) in rows.into_iter().zip(pools) {
         if store.mark(worker)?.is_none_or(|mark| mark.until_ms < until_ms) {
-            store.set_mark(pool, worker, &Mark { until_ms, subject })?;
+            store.set_mark(pool, worker, &Mark { until_ms, subject, is_jump: false })?;
         }
     }
-    // Or else the next lease would have to look at every one of them, to find a worker that was never used.
-    let mut state = old.clone();
-    for pool in [Pool::Online, Pool::Offline] {
-        let marked = &mut state.pools[pool as usize].marked;
-        while *marked < source.pool_size(pool) && store.mark((source.pool(pool).start() + *marked) as u32)?.is_some() {
-            *marked += 1;
-        }
-    }
-    replace_state(store, Some(old), &state)
+    Ok(())
 }
 
 fn pool_of(source: &Snowflake, (worker, until_ms, _): &WorkerRow) -> Result<Pool> {
     let is_edge = *until_ms <= source.layout.end_ms() && source.layout.tick_at_or_after(*until_ms) == *until_ms;
-    let pool = [Pool::Online, Pool::Offline].into_iter().find(|pool| source.pool(*pool).contains(&(*worker).into()));
+    let pool = Pool::BOTH.into_iter().find(|pool| source.pool(*pool).contains(&(*worker).into()));
     pool.filter(|_| is_edge)
         .ok_or_else(|| Error::invalid(format!("the row of worker {worker} does not fit the source")))
 }

@@ -6,7 +6,8 @@ use crate::definition::Definition;
 use crate::definition::Kind;
 use crate::series::register::Skip;
 use crate::state::{Counter, Record, State};
-use mintid::{Error, MAX_ID, Result};
+use crate::stored::snapshot::SnapshotV2;
+use mintid::{Code, Error, MAX_ID, Result};
 
 /// A figure up to 2^63 that travels as a decimal string. A mark at the very end is one more than the largest ID.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,16 +26,18 @@ impl<'de> Deserialize<'de> for Count {
     }
 }
 
-/// A source at one time. It holds no secret, and JavaScript can read and write it without rounding.
+/// A source at one time. It holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(into = "SnapshotV2", try_from = "SnapshotV2")]
 pub struct Snapshot {
     /// A time at which all that had been granted was below these marks.
-    #[serde(rename = "at")]
     pub at_ms: u64,
     /// Whether the source was paused for good, so that nothing follows.
-    #[serde(rename = "final")]
     pub is_final: bool,
+    /// The identity of the server that it was on.
+    pub server: Option<String>,
+    /// The ID of that server's journal.
+    pub journal: Option<String>,
     /// The source as its operator would write it.
     pub definition: Definition,
     pub(crate) paused: bool,
@@ -43,53 +46,59 @@ pub struct Snapshot {
     pub(crate) generation: u32,
     /// Each stripe's mark.
     pub(crate) marks: Vec<Count>,
-    /// The highest `maxPerDay` that there has been, if every stripe has one now.
-    pub(crate) cap: Option<Count>,
-    /// The latest day with a grant, what the busiest stripe granted in it, and the most in any day.
+    /// The latest day with a grant, and what the busiest stripe granted in it.
     pub(crate) day: u32,
     pub(crate) granted_that_day: Count,
-    pub(crate) busiest_day: Count,
     /// Each pool's floor.
     pub(crate) floors: [u64; 2],
-    /// A series' skips.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// A series' skips, and how many of the journal's batches each of its stripes has.
     pub(crate) skips: Vec<Skip>,
+    pub(crate) batches: Vec<Count>,
 }
 
 impl Snapshot {
     /// From a record, and what each stripe has stored, if anything.
     pub(crate) fn new(record: &Record, states: &[Option<State>], at_ms: u64) -> Self {
-        let counters = || states.iter().flatten().map(|state| state.counter).chain([record.opening]);
-        let most = |figure: &dyn Fn(Counter) -> u64| counters().map(figure).max().unwrap_or(0);
-        let day = most(&|counter| counter.day);
-        let mark = |stripe: u32| {
-            let stored = states.get(stripe as usize).and_then(Option::as_ref).map_or(0, |state| state.counter.mark);
-            Count(stored.max(record.opening_of(stripe).mark))
+        let latest = Counter::highest(states.iter().flatten().map(|state| state.counter).chain([record.opening]));
+        let each = |figure: &dyn Fn(u32, Option<&State>) -> u64| {
+            let state = |stripe: u32| states.get(stripe as usize).and_then(Option::as_ref);
+            (0..record.kind.stripes()).map(|stripe| Count(figure(stripe, state(stripe)).min(MAX_ID + 1))).collect()
         };
-        let cap = match &record.kind {
-            Kind::Sequence(source) => record.past_caps.highest_now(source).map(Count),
-            _ => None,
-        };
-        let first = states.first().and_then(Option::as_ref);
+        let is_series = matches!(record.kind, Kind::Series(_));
         Self {
             at_ms,
             is_final: false,
+            server: None,
+            journal: None,
             definition: record.definition(),
             paused: record.paused,
             retired: record.retired,
             revision: record.revision,
             generation: record.generation,
-            marks: (0..record.kind.stripes()).map(mark).collect(),
-            cap,
-            day: day as u32,
-            granted_that_day: Count(most(&|counter| counter.granted_on(day)).min(MAX_ID)),
-            busiest_day: Count(most(&|counter| counter.busiest_day).min(MAX_ID)),
-            floors: first.map_or([0; 2], |state| state.pools.map(|pool| pool.floor_ms)),
+            marks: each(&|stripe, state| {
+                state.map_or(0, |state| state.counter.mark).max(record.opening_of(stripe).mark)
+            }),
+            day: latest.day as u32,
+            granted_that_day: Count(latest.granted_that_day.min(MAX_ID)),
+            floors: states
+                .first()
+                .and_then(Option::as_ref)
+                .map_or([0; 2], |state| state.pools.map(|pool| pool.floor_ms)),
             skips: record.skips.clone(),
+            batches: if is_series { each(&|_, state| state.map_or(0, |state| state.log.batches)) } else { Vec::new() },
         }
     }
 
-    /// Whether the source has rows that a restore needs too. A fence makes up for a Snowflake source's marks.
+    /// Whether this shows a change or a grant that `other` lacks.
+    pub(crate) fn lies_above(&self, other: &Self) -> bool {
+        let has_higher_mark = match self.generation == other.generation {
+            true => self.marks.iter().zip(&other.marks).any(|(own, other)| own > other),
+            false => self.top() > other.top(),
+        };
+        has_higher_mark || self.generation > other.generation || self.revision > other.revision
+    }
+
+    /// Whether the source has rows that a restore needs too. The clock makes up for a Snowflake source's marks.
     pub fn has_rows(&self) -> bool {
         match self.definition.kind {
             Kind::Snowflake(_) => self.is_final,
@@ -105,8 +114,7 @@ impl Snapshot {
 
     /// A counter that has spent as much as any stripe.
     pub(crate) fn counter(&self) -> Counter {
-        let (day, granted_that_day, busiest_day) = (self.day.into(), self.granted_that_day.0, self.busiest_day.0);
-        Counter { mark: self.top(), sealed: false, day, granted_that_day, busiest_day }
+        Counter { mark: self.top(), sealed: false, day: self.day.into(), granted_that_day: self.granted_that_day.0 }
     }
 
     /// Checks one that comes from outside, and that it describes the same IDs as `standing`, if there is one.
@@ -120,14 +128,10 @@ impl Snapshot {
             && self.floors.iter().all(|floor_ms| *floor_ms < 1 << 53)
             && self.at_ms < 1 << 53;
         Error::require(is_sound, "the snapshot is not one that a backup wrote")?;
-        kind.clone().settle(standing, at_ms)?;
-        match (kind, standing) {
-            (Kind::Sequence(new), Some(Kind::Sequence(old))) if new.start != old.start => {
-                let message =
-                    format!("the source exists with start {}, and the backup has {}", old.start.0, new.start.0);
-                Err(Error::new(mintid::Code::Conflict, message))
-            }
-            _ => Ok(()),
+        if standing.is_some_and(|standing| !standing.has_ids_of(kind)) {
+            let message = "the source exists with another kind, layout, start, step or format than the backup has";
+            return Err(Error::new(Code::Conflict, message));
         }
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod generations;
 
 pub use self::generations::next_generation;
 use super::errors::strict_source;
+use super::journal::ceiling::Limit;
 use super::request::{Caller, GrantRequest};
 use super::state::State;
 use super::store::{Store, replace_state};
@@ -57,6 +58,7 @@ pub(super) fn grant(
     source: &Sequence,
     stripe: u32,
     asked: &GrantRequest,
+    ceiling: &mut Limit,
     now_ms: u64,
 ) -> Result<Segment> {
     let is_tickets = asked.caller == Caller::Tickets;
@@ -95,10 +97,10 @@ pub(super) fn grant(
         usage = Some((subject, used));
     }
 
+    let count = ceiling.fit_run(position, stripes, count, least)?;
     let first = source.number_at(position).ok_or_else(|| exhausted(source, least, 0))?;
     counter.raise(position + (count - 1) * stripes + 1);
     (counter.granted_that_day, counter.day) = (counter.granted_on(today) + count, today);
-    counter.busiest_day = counter.busiest_day.max(counter.granted_that_day.saturating_mul(stripes));
     replace_state(store, Some(state), &State { counter, ..state.clone() })?;
     if let Some((subject, used)) = usage {
         store.set_usage(period_ms, subject, used + count)?;

@@ -1,7 +1,9 @@
 //! The counter of one key in one period.
 
-use super::register::{Entry, Register, Row, Skip};
+use super::draft::Drafted;
+use super::register::{Entry, Row, Skip};
 use crate::definition::Series;
+use crate::store::Store;
 use mintid::internal::Decimal;
 use mintid::{MAX_ID, Result};
 
@@ -26,13 +28,13 @@ pub(super) struct Counter<'a> {
 
 impl<'a> Counter<'a> {
     pub fn read(
-        register: &mut dyn Register,
+        register: &mut Drafted<impl Store>,
         series: &Series,
         skips: &[Skip],
         key: &'a str,
         period: &'a str,
     ) -> Result<Self> {
-        let last = register.last(key, Some(period))?;
+        let last = register.last(key, period)?;
         let (next, made) = last.as_ref().map_or((series.start.0, 0), |row| (row.entry.n.0 + 1, row.skips));
         // A counter that is in use can have had forgotten numbers, however late its period is.
         let applies = |skip: &&Skip| last.is_some() || *period <= *series.reset.period_of(skip.through);
@@ -47,7 +49,7 @@ impl<'a> Counter<'a> {
     }
 
     /// Jumps over the numbers that may be forgotten.
-    pub fn catch_up(&mut self, register: &mut dyn Register, at_ms: u64) -> Result<()> {
+    pub fn catch_up(&mut self, register: &mut Drafted<impl Store>, at_ms: u64) -> Result<()> {
         self.made = self.skips;
         match std::mem::take(&mut self.owed) {
             0 => Ok(()),
@@ -56,7 +58,7 @@ impl<'a> Counter<'a> {
     }
 
     /// Records that the numbers through `past` are not to be issued, unless the counter is past them already.
-    pub fn jump(&mut self, register: &mut dyn Register, past: u64, subject: &str, at_ms: u64) -> Result<()> {
+    pub fn jump(&mut self, register: &mut Drafted<impl Store>, past: u64, subject: &str, at_ms: u64) -> Result<()> {
         if past < self.next {
             return Ok(());
         }
@@ -70,7 +72,7 @@ impl<'a> Counter<'a> {
         Entry { text: None, n: Decimal(n), key, period, reference: None, at_ms, subject, skipped_from: None }
     }
 
-    pub fn append(&mut self, register: &mut dyn Register, entry: Entry) -> Result<Row> {
+    pub fn append(&mut self, register: &mut Drafted<impl Store>, entry: Entry) -> Result<Row> {
         debug_assert_eq!(entry.skipped_from.unwrap_or(entry.n).0, self.next, "the register has no holes");
         let row = Row { entry, skips: self.made };
         register.append(&row)?;

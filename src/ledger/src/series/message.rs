@@ -24,9 +24,7 @@ pub enum Command {
     Range { from: Place, through: Option<Place>, limit: u32 },
     /// List counters, in order.
     Keys { from: String, limit: u32 },
-    /// Say how much storage the stripe takes.
-    Size,
-    /// Add these rows from a backup or a log, where the register ends before them.
+    /// Add these rows from a backup, where the register ends before them.
     Load(Vec<Row>),
 }
 
@@ -42,8 +40,6 @@ pub enum Reply {
     Rows(Vec<Row>),
     /// Counters, in order.
     Keys(Vec<KeySummary>),
-    /// How much storage the stripe takes.
-    Bytes(u64),
     /// How many rows could not be loaded, because the register has since used their number or ref in another way.
     Conflicts(u64),
 }

@@ -5,6 +5,7 @@
 mod counter;
 mod csv;
 mod date;
+mod draft;
 mod format;
 mod message;
 pub(super) mod query;
@@ -14,10 +15,11 @@ pub(crate) mod text;
 
 pub use self::csv::to_csv;
 pub use self::date::{Date, Reset};
+pub(super) use self::draft::Draft;
 pub use self::format::Format;
 pub use self::message::{Command, Issued, KeySummary, Reply};
 pub use self::query::{Advance, Jump, KeyPage, KeyQuery, MAX_PAGE, Page, Query};
 pub use self::register::{Entry, Place, Register, Row, Skip};
-pub(super) use self::stripe::handle;
+pub(super) use self::stripe::{handle, replay};
 pub use self::text::normalize;
 pub use crate::definition::Series;

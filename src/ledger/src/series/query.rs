@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::counter::ADMIN;
 use super::date::Reset;
 use super::message::KeySummary;
-use super::register::{Entry, Place, Row};
+use super::register::{Entry, Place};
 use super::text::quote;
 use mintid::internal::Decimal;
 use mintid::{Error, MAX_ID, Result};
@@ -81,18 +80,6 @@ pub struct Jump {
     pub before: Option<Decimal>,
     /// The next number with it.
     pub after: Option<Decimal>,
-}
-
-impl Jump {
-    /// The advance as a row for the log, from which a restore can repeat it.
-    pub fn row(&self, past: Decimal, at_ms: u64) -> Row {
-        let (key, period, subject) = (self.key.clone(), self.period.clone(), ADMIN.to_owned());
-        let skipped_from = Some(self.before.map_or(past, |before| before.min(past)));
-        Row {
-            entry: Entry { text: None, n: past, key, period, reference: None, at_ms, subject, skipped_from },
-            skips: 0,
-        }
-    }
 }
 
 pub(crate) fn parse_limit(limit: Option<&str>, default: u32) -> Result<u32> {

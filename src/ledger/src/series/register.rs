@@ -7,11 +7,12 @@ use std::ops::Bound;
 use serde::{Deserialize, Serialize};
 
 use super::date::Date;
+use crate::stored::RowV1;
 use mintid::Result;
 use mintid::internal::Decimal;
 
 /// A line of the register: a number that was issued, or a jump over numbers that were not issued here.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
     /// The number as the format writes it. A jump has none.
@@ -35,21 +36,28 @@ pub struct Entry {
     pub skipped_from: Option<Decimal>,
 }
 
-/// An entry as it is stored, backed up and logged.
+/// An entry as it is stored, backed up and journaled.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "RowV1", from = "RowV1")]
 pub struct Row {
     /// What the register shows.
-    #[serde(flatten)]
     pub entry: Entry,
     /// How many of the series' [`Skip`]s this counter had made by then.
-    #[serde(default)]
     pub skips: u32,
+}
+
+impl Row {
+    /// Roughly its size as JSON.
+    pub(crate) fn bytes(&self) -> usize {
+        let Entry { text, key, reference, subject, .. } = &self.entry;
+        120 + key.len() + subject.len() + [text, reference].into_iter().flatten().map(String::len).sum::<usize>()
+    }
 }
 
 /// An operator's bound on what a restore has made a series forget.
 ///
 /// Whole keys may be forgotten, so it cannot be written into each counter. A counter makes the jump when it is next used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Skip {
     /// No key has had more numbers than this, in one period, since the backup.
     pub count: Decimal,
@@ -104,8 +112,8 @@ pub trait Register {
     fn append(&mut self, row: &Row) -> Result<()>;
     /// The row of a key that has this ref.
     fn find(&mut self, key: &str, reference: &str) -> Result<Option<Row>>;
-    /// The last row of a key: in `period`, if that is given.
-    fn last(&mut self, key: &str, period: Option<&str>) -> Result<Option<Row>>;
+    /// The last row of a counter.
+    fn last(&mut self, key: &str, period: &str) -> Result<Option<Row>>;
     /// The first `limit` rows from one place through another, or to the end. `from` is no later than `through`.
     fn range(&mut self, from: &Place, through: Option<&Place>, limit: u32) -> Result<Vec<Row>>;
     /// How much storage the stripe takes.
@@ -132,9 +140,8 @@ impl Register for MemoryRegister {
         Ok(self.places_by_ref.get(&(key.to_owned(), reference.to_owned())).map(|place| self.rows[place].clone()))
     }
 
-    fn last(&mut self, key: &str, period: Option<&str>) -> Result<Option<Row>> {
-        let through = period.map_or_else(|| Place::end_of_key(key), |period| Place::new(key, period, u64::MAX));
-        let mut rows = self.rows.range(Place::new(key, period.unwrap_or_default(), 0)..=through);
+    fn last(&mut self, key: &str, period: &str) -> Result<Option<Row>> {
+        let mut rows = self.rows.range(Place::new(key, period, 0)..Place::end_of_period(key, period));
         Ok(rows.next_back().map(|(_, row)| row.clone()))
     }
 

@@ -3,10 +3,12 @@
 use super::counter::{ADMIN, Counter, RESTORE};
 use super::date::Date;
 use super::date::first_day;
+use super::draft::{Draft, Drafted};
 use super::message::{Command, Issued, KeySummary, Reply};
 use super::register::{Entry, Place, Register, Row, Skip};
 use super::text::check_new_key;
-use crate::definition::Series;
+use crate::definition::{Kind, Series};
+use crate::errors::not_for;
 use crate::request::Caller;
 use crate::state::Record;
 use crate::store::Store;
@@ -14,7 +16,7 @@ use mintid::internal::Decimal;
 use mintid::{Code, Error, MAX_ID, Result};
 
 struct Stripe<'a, S> {
-    store: &'a mut S,
+    register: Drafted<'a, S>,
     series: &'a Series,
     skips: &'a [Skip],
     now_ms: u64,
@@ -22,6 +24,7 @@ struct Stripe<'a, S> {
 
 pub(crate) fn handle(
     store: &mut impl Store,
+    draft: &mut Draft,
     record: &Record,
     series: &Series,
     command: Command,
@@ -30,7 +33,7 @@ pub(crate) fn handle(
     if let Command::Issue { caller, .. } = &command {
         record.admit(caller.subject())?;
     }
-    let mut stripe = Stripe { store, series, skips: &record.skips, now_ms };
+    let mut stripe = Stripe { register: Drafted { store, draft }, series, skips: &record.skips, now_ms };
     Ok(match command {
         Command::Issue { key, reference, date, caller } => Reply::Issued(stripe.issue(&key, reference, date, &caller)?),
         Command::Advance(past) => Reply::Next(stripe.advance(&past)?.map(Decimal)),
@@ -42,13 +45,20 @@ pub(crate) fn handle(
         }
         Command::Keys { from, limit } => Reply::Keys(keys(store.register()?, &from, limit)?),
         Command::Load(rows) => Reply::Conflicts(stripe.load(rows)?),
-        Command::Size => Reply::Bytes(store.register()?.bytes()?),
     })
+}
+
+/// Adds the rows of one of the journal's batches, as far as the register lacks them.
+pub(crate) fn replay(store: &mut impl Store, record: &Record, rows: Vec<Row>, now_ms: u64) -> Result<()> {
+    let Kind::Series(series) = &record.kind else { return Err(not_for(&record.kind)) };
+    let mut draft = Draft::default();
+    handle(store, &mut draft, record, series, Command::Load(rows), now_ms)?;
+    draft.commit(store)
 }
 
 impl<S: Store> Stripe<'_, S> {
     fn counter<'k>(&mut self, key: &'k str, period: &'k str) -> Result<Counter<'k>> {
-        Counter::read(self.store.register()?, self.series, self.skips, key, period)
+        Counter::read(&mut self.register, self.series, self.skips, key, period)
     }
 
     /// A counter that is about to be used. One that has no row yet must not come of a slip.
@@ -56,7 +66,7 @@ impl<S: Store> Stripe<'_, S> {
         let counter = self.counter(key, period)?;
         if counter.is_new {
             first_day(period)?.check_plausible("period begins on", self.now_ms)?;
-            if self.store.register()?.last(key, None)?.is_none() {
+            if !self.register.has_key(key)? {
                 check_new_key(key)?;
             }
         }
@@ -65,7 +75,7 @@ impl<S: Store> Stripe<'_, S> {
 
     fn issue(&mut self, key: &str, reference: String, date: Date, caller: &Caller) -> Result<Issued> {
         // Before any check that depends on the day or the quota: a retry must get its number whatever has changed.
-        if let Some(row) = self.store.register()?.find(key, &reference)? {
+        if let Some(row) = self.register.find(key, &reference)? {
             return Ok(Issued { row, repeated: true });
         }
         date.check_plausible("date is", self.now_ms)?;
@@ -78,7 +88,7 @@ impl<S: Store> Stripe<'_, S> {
             self.charge(subject)?;
         }
 
-        let register = self.store.register()?;
+        let register = &mut self.register;
         counter.catch_up(register, self.now_ms)?;
         let entry = Entry {
             text: Some(self.series.format.write(n, key, date)),
@@ -92,19 +102,20 @@ impl<S: Store> Stripe<'_, S> {
     fn charge(&mut self, subject: &str) -> Result<()> {
         let (quota, length_ms) = (self.series.number_quota(), self.series.quota.period_ms);
         let period_ms = self.now_ms - self.now_ms % length_ms;
-        let used = self.store.usage(period_ms, subject)?;
+        let used = self.register.usage(period_ms, subject)?;
         if used >= quota {
             let message =
                 format!("this subject has had its {quota} numbers for the period; wait, or raise quota.numbers");
             return Err(Error::new(Code::QuotaExceeded, message).retry_after(period_ms + length_ms - self.now_ms));
         }
-        self.store.set_usage(period_ms, subject, used + 1)
+        self.register.set_usage(period_ms, subject, used + 1);
+        Ok(())
     }
 
     fn advance(&mut self, past: &Place) -> Result<Option<u64>> {
         let mut counter = self.open_counter(&past.key, &past.period)?;
         if counter.upcoming().is_some_and(|n| n <= past.n.0) {
-            let register = self.store.register()?;
+            let register = &mut self.register;
             counter.catch_up(register, self.now_ms)?;
             counter.jump(register, past.n.0, ADMIN, self.now_ms)?;
         }
@@ -118,12 +129,12 @@ impl<S: Store> Stripe<'_, S> {
         for Row { entry, skips } in rows {
             let place = entry.place();
             let mut counter = self.counter(&place.key, &place.period)?;
-            let register = self.store.register()?;
+            let register = &mut self.register;
             let holder = entry.reference.as_ref().map(|reference| register.find(&place.key, reference));
             match holder.transpose()?.flatten() {
                 Some(row) if row.entry.place() == place => {}
                 None if place.n.0 >= counter.next => {
-                    // What lies between was issued, and is in neither the backup nor the log.
+                    // What lies between was issued, and is not among these rows.
                     let first = entry.skipped_from.unwrap_or(entry.n).0.clamp(counter.next, place.n.0);
                     if first > counter.next {
                         counter.jump(register, first - 1, RESTORE, self.now_ms)?;
@@ -151,7 +162,7 @@ fn keys(register: &mut dyn Register, from: &str, limit: u32) -> Result<Vec<KeySu
     while (keys.len() <= limit as usize || keys[0].key == from.key)
         && let Some(first) = register.range(&from, None, 1)?.pop()
     {
-        let last = register.last(&first.entry.key, Some(&first.entry.period))?;
+        let last = register.last(&first.entry.key, &first.entry.period)?;
         let Entry { key, period, n, at_ms, .. } = last.unwrap_or(first).entry;
         from = Place::end_of_period(&key, &period);
         keys.push(KeySummary { key, period, last: n, at_ms });

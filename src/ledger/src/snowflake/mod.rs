@@ -2,11 +2,14 @@
 
 mod usage;
 
-pub use self::usage::{HeldWorker, Occupancy, PoolUse, WorkerUse, held, report};
+pub use self::usage::{FOR_EVER_MS, HeldWorker, Occupancy, PoolUse, WorkerUse, held, report};
+use std::collections::BTreeSet;
+
+use super::journal::ceiling::Limit;
 use super::request::GrantRequest;
 use super::state::{PoolState, State};
 use super::store::{Mark, Store, replace_state};
-use crate::definition::{Pool, Snowflake};
+use crate::definition::{DAY_MS, Pool, Snowflake};
 use mintid::internal::{HORIZON_MS, LEAD_MS};
 use mintid::{Code, Error, Result, Window};
 
@@ -15,6 +18,10 @@ const DEFAULT_WINDOW_MS: u64 = 1_000;
 const SHORTEST_WINDOW_MS: u64 = 10;
 /// How much later than asked a window may start, when every worker ID is taken.
 const LONGEST_QUEUE_MS: u64 = 5_000;
+/// How far above its reserve a device goes on with its worker ID, after a jump.
+const LONGEST_HOLE_MS: u64 = DAY_MS;
+/// The most worker IDs that one look for unused ones covers.
+const PROBED_AT_ONCE: u64 = 1_024;
 
 /// The longest online window, when `free` of `size` workers could take it.
 fn longest_window_ms(free: u64, size: u64) -> u64 {
@@ -25,25 +32,52 @@ fn longest_window_ms(free: u64, size: u64) -> u64 {
     roomy_ms.max(crowded_ms).max(SHORTEST_WINDOW_MS)
 }
 
-/// The worker that can start soonest: one that has come free, else one never used, else the next to come free.
+/// The next `count` worker IDs that are free. The one that came free last goes first, so that few are in use in a day and
+/// a ceiling can cover them. Those that were never used follow.
+pub(crate) fn free_workers(
+    store: &mut impl Store,
+    state: &State,
+    source: &Snowflake,
+    pool: Pool,
+    count: u64,
+    now_ms: u64,
+) -> Result<Vec<u32>> {
+    let mut free: Vec<_> =
+        store.highest_marks(pool, 0, now_ms, count as u32)?.into_iter().map(|(worker, _)| worker).collect();
+    let (first, last) = source.pool(pool).into_inner();
+    let mut next = first + state.pools[pool as usize].marked;
+    while (free.len() as u64) < count && next <= last {
+        let through = (next + (count - free.len() as u64).max(next - first).min(PROBED_AT_ONCE) - 1).min(last);
+        let used: BTreeSet<_> =
+            store.marks(next as u32, through as u32, u32::MAX)?.into_iter().map(|(worker, _)| worker).collect();
+        free.extend(
+            (next as u32..=through as u32).filter(|worker| !used.contains(worker)).take(count as usize - free.len()),
+        );
+        next = through + 1;
+    }
+    Ok(free)
+}
+
+/// The worker that can start soonest: one that is free, or else the next to come free.
 fn soonest_worker(
     store: &mut impl Store,
+    state: &State,
     source: &Snowflake,
     pool: Pool,
     marked: &mut u64,
     now_ms: u64,
 ) -> Result<(u32, Mark)> {
-    let lowest = store.lowest_mark(pool)?;
-    if lowest.as_ref().is_none_or(|(_, mark)| mark.until_ms > now_ms) {
-        let workers = source.pool(pool);
-        for worker in workers.start() + *marked..=*workers.end() {
-            *marked += 1;
-            if store.mark(worker as u32)?.is_none() {
-                return Ok((worker as u32, Mark::default()));
-            }
-        }
+    let Some(worker) = free_workers(store, state, source, pool, 1, now_ms)?.pop() else {
+        *marked = source.pool_size(pool);
+        return store
+            .lowest_mark(pool)?
+            .ok_or_else(|| Error::new(Code::Unavailable, "the coordinator's marks are missing"));
+    };
+    let mark = store.mark(worker)?;
+    if mark.is_none() {
+        *marked = u64::from(worker) + 1 - source.pool(pool).start();
     }
-    lowest.ok_or_else(|| Error::new(Code::Unavailable, "the coordinator's marks are missing"))
+    Ok((worker, mark.unwrap_or_default()))
 }
 
 fn check_quota(
@@ -79,6 +113,7 @@ pub(super) fn grant(
     state: &State,
     source: &Snowflake,
     asked: &GrantRequest,
+    ceiling: &mut Limit,
     now_ms: u64,
 ) -> Result<Window> {
     let (layout, request, pool) = (&source.layout, asked.request, asked.pool());
@@ -97,9 +132,11 @@ pub(super) fn grant(
         Some(worker) => Some((worker, store.mark(worker)?.unwrap_or_default())),
         None => None,
     };
-    let kept = preferred.filter(|(_, mark)| mark.until_ms <= earliest_ms);
+    // A device that took another worker ID after every crash would soon use up the pool.
+    let is_near = |mark: &Mark| mark.is_jump && pool == Pool::Offline && mark.until_ms <= earliest_ms + LONGEST_HOLE_MS;
+    let kept = preferred.filter(|(_, mark)| mark.until_ms <= earliest_ms || (request.after.is_some() && is_near(mark)));
     let is_kept = kept.is_some();
-    let (worker, mark) = kept.map_or_else(|| soonest_worker(store, source, pool, marked, now_ms), Ok)?;
+    let (worker, mark) = kept.map_or_else(|| soonest_worker(store, state, source, pool, marked, now_ms), Ok)?;
     check_quota(store, source, asked, &mark, now_ms)?;
 
     let from_ms = earliest_ms.max(mark.until_ms);
@@ -108,12 +145,16 @@ pub(super) fn grant(
     }
     let last_ms = layout.tick_start(now_ms + horizon_ms);
     let queue_opens_ms = layout.tick_at_or_after(from_ms.saturating_sub(LONGEST_QUEUE_MS.max(layout.tick_ms())));
-    let queue_ms = if queue_opens_ms > wanted_ms { queue_opens_ms - now_ms } else { 0 };
+    let queue_ms =
+        if queue_opens_ms > wanted_ms && !(is_kept && from_ms == mark.until_ms) { queue_opens_ms - now_ms } else { 0 };
     let wait_ms = (from_ms + layout.tick_ms()).saturating_sub(last_ms).max(queue_ms);
     if wait_ms > 0 {
         let message = match from_ms {
             _ if from_ms == wanted_ms => "after lies beyond the source's horizon",
-            _ if from_ms == *floor_ms => "the source is fenced until every earlier lease has ended",
+            _ if from_ms == *floor_ms => {
+                "the source was restored with no journal, and waits until every earlier lease has ended"
+            }
+            _ if is_kept => "the worker ID is leased up to the source's horizon",
             _ => "every worker ID is leased",
         };
         return Err(Error::new(Code::Unavailable, message).retry_after(wait_ms));
@@ -128,8 +169,13 @@ pub(super) fn grant(
     }
     let until_ms = layout.tick_at_or_after(from_ms + length_ms).min(last_ms).min(layout.end_ms());
 
+    let until_ms = ceiling.fit_window(pool, worker, from_ms, until_ms)?;
     debug_assert!(mark.until_ms <= from_ms && from_ms < until_ms, "worker {worker} fell from {mark:?} to {until_ms}");
-    store.set_mark(pool, worker, &Mark { until_ms, subject: asked.caller.subject().map(str::to_owned) })?;
+    store.set_mark(
+        pool,
+        worker,
+        &Mark { until_ms, subject: asked.caller.subject().map(str::to_owned), is_jump: false },
+    )?;
     if pool == Pool::Online && !was_in_use {
         occupancy.add_one();
     }

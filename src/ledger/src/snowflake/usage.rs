@@ -8,7 +8,7 @@ use crate::store::Store;
 use mintid::Result;
 
 /// Later than any mark, and exact in SQL.
-const FOR_EVER_MS: u64 = (1 << 53) - 1;
+pub const FOR_EVER_MS: u64 = (1 << 53) - 1;
 const MOST_LISTED: u32 = 1_024;
 
 /// How a Snowflake source's worker IDs are used.
@@ -28,7 +28,7 @@ pub struct PoolUse {
     pub total: u64,
     /// Those whose window has not ended.
     pub in_use: u64,
-    /// The Unix time before which a fence allows no window, or 0.
+    /// The Unix time before which a restore allows no window, or 0.
     pub fenced_until: u64,
 }
 
@@ -73,7 +73,7 @@ impl Occupancy {
 pub fn held(store: &mut impl Store, now_ms: u64) -> Result<Vec<HeldWorker>> {
     let mut held = Vec::new();
     for (pool, offline) in [(Pool::Online, false), (Pool::Offline, true)] {
-        for (worker, mark) in store.highest_marks(pool, now_ms, MOST_LISTED)? {
+        for (worker, mark) in store.highest_marks(pool, now_ms, FOR_EVER_MS, MOST_LISTED)? {
             held.push(HeldWorker { worker, offline, until: mark.until_ms, subject: mark.subject });
         }
     }

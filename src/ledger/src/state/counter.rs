@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use mintid::MAX_ID;
 
-/// One stripe's progress. The figures stay below 2^64 and are only ever parsed by Rust, so they are exact.
+/// One stripe's progress.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Counter {
@@ -12,9 +12,6 @@ pub struct Counter {
     /// The latest UTC day in which anything was granted, and how many numbers.
     pub day: u64,
     pub granted_that_day: u64,
-    /// The most that the whole source has granted in a day, as this stripe reckons it. It only suggests a skip.
-    #[serde(default)]
-    pub busiest_day: u64,
 }
 
 /// What a stripe reports of itself.
@@ -54,7 +51,6 @@ impl Counter {
                 sealed: false,
                 day,
                 granted_that_day: one.granted_on(day).max(other.granted_on(day)),
-                busiest_day: one.busiest_day.max(other.busiest_day),
             }
         })
     }
@@ -62,8 +58,7 @@ impl Counter {
     /// How each of `new_stripes` starts, after `old_stripes` that had these counters.
     pub fn above(counters: impl IntoIterator<Item = Self>, old_stripes: u32, new_stripes: u32) -> Self {
         let highest = Self::highest(counters);
-        // The busiest stripe sets the new start, so the day is charged as if all had kept up with it. That keeps a day's
-        // rise within `maxPerDay`, which `fence` relies on.
+        // The busiest stripe sets the new start, so the day is charged as if all had kept up with it.
         let charged = highest.granted_that_day.saturating_mul(old_stripes.into()).min(MAX_ID);
         Self { granted_that_day: charged.div_ceil(new_stripes.into()), ..highest }
     }

@@ -1,44 +1,55 @@
 //! What a stripe keeps in its one row.
 
-mod caps;
 mod counter;
 mod record;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::counter::{Counter, Tally};
-pub use self::record::{Record, Restoring, Switch};
-use crate::definition::Kind;
+pub use self::record::{Record, Switch};
+use crate::stored::StateV3;
 
 /// All that a coordinator keeps in one row. A store keeps it whole and does not look inside.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "StateV3", from = "StateV3")]
 pub struct State {
     pub(super) record: Record,
     pub(super) counter: Counter,
     pub(super) pools: [PoolState; 2],
+    pub(super) log: LogPosition,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+/// How much of the journal a series' register holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct LogPosition {
+    pub batches: u64,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct PoolState {
     /// The pool's first this many worker IDs all have a mark.
     pub marked: u64,
-    /// A mark for all workers at once, which `fence` raises.
+    /// A mark for all workers at once, which a restore by the clock raises.
     pub floor_ms: u64,
 }
 
 impl State {
-    /// The oldest storage format that holds this state. Code for format 1 would grant in spite of a pause or a block.
-    pub fn format(&self) -> u32 {
-        let is_series = matches!(self.record.kind, Kind::Series(_));
-        if self.record.admit(None).is_ok() && self.record.blocked.is_empty() && !is_series { 1 } else { 2 }
+    /// Whether this stripe grants to anyone.
+    pub(super) fn serves(&self, stripe: u32) -> bool {
+        self.tally(stripe).serves() && self.record.admit(None).is_ok()
     }
 
     /// A stripe at the start of the record's generation. What it has spent before stays spent.
     pub(super) fn opening(record: Record, stripe: u32, old: Option<&Self>) -> Self {
         let mut counter = record.opening_of(stripe);
         counter.raise(old.map_or(0, |old| old.counter.mark));
-        Self { counter, record, pools: old.map(|old| old.pools).unwrap_or_default() }
+        Self {
+            counter,
+            record,
+            pools: old.map(|old| old.pools).unwrap_or_default(),
+            log: old.map(|old| old.log).unwrap_or_default(),
+        }
     }
 
     pub(super) fn tally(&self, stripe: u32) -> Tally {

@@ -1,14 +1,14 @@
 use std::collections::BTreeSet;
-use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use super::caps::PastCaps;
 use super::counter::Counter;
 use crate::definition::Definition;
 use crate::definition::Kind;
 use crate::errors::unknown_source;
+use crate::recovery::{LastRestore, Restoring};
 use crate::series::register::Skip;
+use crate::stored::RecordV3;
 use mintid::{Code, Error, Result};
 
 /// How long a caller of a paused source is told to wait.
@@ -16,59 +16,35 @@ const PAUSED_RETRY_MS: u64 = 5_000;
 
 /// A source as it stands. Stripe 0 owns it, and the other stripes keep a copy.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(into = "RecordV3", try_from = "RecordV3")]
 pub struct Record {
     /// The definition, with the present number of stripes.
-    #[serde(rename = "definition")]
     pub kind: Kind,
     /// Rises with each change that an operator makes to this record.
     pub revision: u32,
     /// Rises with each restriping.
     pub generation: u32,
     /// The subjects that get nothing.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub blocked: BTreeSet<String>,
     /// Where its stripes are placed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
     /// Whether the operator has paused it.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub paused: bool,
     /// Whether it is unknown to callers. Its marks stay.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub retired: bool,
     /// How every stripe of this generation starts.
     pub(crate) opening: Counter,
-    /// What earlier definitions allowed in a day.
-    pub(crate) past_caps: PastCaps,
     /// Until every stripe has stored this generation, only stripe 0 serves. So a stripe that is found empty is new if
     /// this is set, and has lost its storage if it is not.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) unconfirmed: bool,
     /// After a move: each stripe's own mark, in place of the one in `opening`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) starts: Vec<u64>,
     /// Why a restore holds the source, if one does. Only a restore ends that.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) restoring: Option<Restoring>,
-    /// The run of the last restore that raised it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) restored: Option<String>,
+    /// What the last restore has taken in.
+    pub(crate) last_restore: Option<LastRestore>,
     /// Of a series: the bound given after each restore, oldest first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) skips: Vec<Skip>,
-}
-
-/// How far a restore has got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub enum Restoring {
-    /// Nothing says how much was granted after this time.
-    Unbounded { since_ms: u64 },
-    /// The marks are raised, and rows may still be coming.
-    Loading,
-    /// As `Loading`, for a series whose only bound is the log's rows.
-    Replaying,
 }
 
 /// A change to whether a source serves.
@@ -95,10 +71,9 @@ impl Record {
             paused: false,
             retired: false,
             opening: Counter::default(),
-            past_caps: PastCaps::default(),
             starts: Vec::new(),
             restoring: None,
-            restored: None,
+            last_restore: None,
             skips: Vec::new(),
         }
     }
@@ -134,17 +109,12 @@ impl Record {
         self.restoring.is_some()
     }
 
-    pub(crate) fn unbounded_since(&self) -> Option<u64> {
-        if let Some(Restoring::Unbounded { since_ms }) = self.restoring { Some(since_ms) } else { None }
-    }
-
-    /// Ends the hold of a restore that has raised the marks.
-    pub(crate) fn release(&mut self, run: &str) {
-        if matches!(self.restoring, Some(Restoring::Loading | Restoring::Replaying))
-            && self.restored.as_deref() == Some(run)
-        {
-            (self.restoring, self.revision) = (None, self.revision + 1);
-        }
+    /// Takes in that the rows of a backup have all come, and ends a restore that then lacks nothing.
+    pub(crate) fn release(&mut self, checksum: Option<&str>) {
+        let Some(restoring) = &mut self.restoring else { return };
+        let was_owed = checksum.and_then(|checksum| restoring.owed_rows.remove(checksum)).is_some();
+        let has_ended = self.restoring.take_if(|restoring| *restoring == Restoring::default()).is_some();
+        self.revision += u32::from(was_owed || has_ended);
     }
 
     /// How a stripe of this generation starts.
@@ -157,27 +127,13 @@ impl Record {
         (self.generation, self.revision, !self.unconfirmed)
     }
 
-    pub(crate) fn awaits_confirmation(&self) -> bool {
-        self.unconfirmed || self.past_caps.awaits_confirmation()
-    }
-
-    /// Takes in that every stripe has stored the record of this generation and revision.
-    pub(crate) fn confirm(&mut self, generation: u32, revision: u32, now_ms: u64) {
-        if generation == self.generation {
-            self.unconfirmed = false;
-            if revision == self.revision {
-                self.past_caps = self.past_caps.confirmed(now_ms);
-            }
-        }
-    }
-
     pub(crate) fn switch(&mut self, switch: Switch) -> Result<()> {
         let switched = match switch {
             Switch::Retire => (self.paused, true),
             _ if self.retired => return Err(unknown_source()),
             Switch::Resume if self.is_restoring() => {
                 let message = "the source's restore is not finished, and it could repeat IDs: run mintid restore, \
-                    with --log or --skip if it asks for a bound";
+                    which says what it lacks";
                 return Err(Error::new(Code::Conflict, message));
             }
             Switch::Pause => (true, false),

@@ -116,7 +116,7 @@ impl Store for SqlStore {
         Ok(self.count(query, [number(pool as u8), number(after_ms), number(through_ms)])?.count)
     }
 
-    fn highest_marks(&mut self, pool: Pool, after_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>> {
+    fn highest_marks(&mut self, pool: Pool, after_ms: u64, through_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>> {
         let query = "SELECT worker, until, subject FROM marks WHERE pool = ? AND until > ? ORDER BY until DESC LIMIT ?";
         let rows = self.database.rows(query, [number(pool as u8), number(after_ms), number(limit)])?;
         Ok(rows.into_iter().map(MarkRow::split).collect())
