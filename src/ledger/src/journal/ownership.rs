@@ -46,12 +46,13 @@ impl<H: Host> Ownership<'_, H> {
             owned => owned,
         }?;
         let is_copied = self.unrestored_copy().is_some_and(|copy| copy.has_journal);
-        Ok(Standing {
-            journal: self.membership.journal.clone(),
-            is_attached: self.membership.is_attached,
-            is_bound: record.is_some_and(|stored| stored.record.is_complete) && !is_copied,
-            hold: self.hold(),
-        })
+        Ok(Standing { is_bound: record.is_some_and(|stored| stored.record.is_complete) && !is_copied, ..self.known() })
+    }
+
+    /// The standing as far as the catalog knows it, without the journal.
+    pub fn known(&self) -> Standing {
+        let Membership { journal, is_attached, .. } = self.membership.clone();
+        Standing { journal, is_attached, is_bound: false, hold: self.hold() }
     }
 
     /// Notes in the journal that the server has started or stopped.

@@ -20,6 +20,9 @@ const SHORTEST_WINDOW_MS: u64 = 10;
 const LONGEST_QUEUE_MS: u64 = 5_000;
 /// How far above its reserve a device goes on with its worker ID, after a jump.
 const LONGEST_HOLE_MS: u64 = DAY_MS;
+/// A holder can ask for an unused worker ID among this many of a pool. Scattered further, a few would make a ceiling span
+/// millions.
+const OPEN_TO_CHOICE: u64 = 1 << 18;
 /// The most worker IDs that one look for unused ones covers.
 const PROBED_AT_ONCE: u64 = 1_024;
 
@@ -129,7 +132,10 @@ pub(super) fn grant(
     let wanted_ms = layout.tick_start(now_ms).max(layout.tick_at_or_after(after_ms));
     let earliest_ms = wanted_ms.max(*floor_ms);
     let preferred = match request.worker.filter(|worker| source.pool(pool).contains(&u64::from(*worker))) {
-        Some(worker) => Some((worker, store.mark(worker)?.unwrap_or_default())),
+        Some(worker) => {
+            let is_low = u64::from(worker) - source.pool(pool).start() < OPEN_TO_CHOICE;
+            store.mark(worker)?.or(is_low.then(Mark::default)).map(|mark| (worker, mark))
+        }
         None => None,
     };
     // A device that took another worker ID after every crash would soon use up the pool.
