@@ -47,6 +47,8 @@ pub enum Command {
         /// The record's generation.
         generation: u32,
     },
+    /// To stripe 0: another stripe has this revision. If you have forgotten it, go on above it.
+    Outrank(u32),
     /// To stripe 0: seal yourself, and start the next generation above every old stripe.
     Restripe {
         /// The generation that is being ended.
@@ -103,6 +105,7 @@ impl Command {
                 | Define { .. }
                 | Switch(_)
                 | Confirm { .. }
+                | Outrank(_)
                 | Restripe { .. }
                 | Import(_)
                 | Reopen(_)

@@ -16,8 +16,6 @@ const STRIPE_BYTES: f64 = 10e9;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
     pub(crate) tally: Tally,
-    /// That of its copy of the record.
-    revision: u32,
     workers: Option<WorkerUse>,
     register_bytes: Option<u64>,
     pub(crate) journal: Option<JournalUse>,
@@ -25,8 +23,8 @@ pub struct Report {
 
 impl Report {
     pub(super) fn of(store: &mut impl Store, stripe: u32, state: &State, now_ms: u64) -> Result<Self> {
-        let (tally, revision) = (state.tally(stripe), state.record.revision);
-        let mut report = Self { tally, revision, workers: None, register_bytes: None, journal: None };
+        let tally = state.tally(stripe);
+        let mut report = Self { tally, workers: None, register_bytes: None, journal: None };
         match &state.record.kind {
             Kind::Snowflake(source) => report.workers = Some(snowflake::report(store, state, source, now_ms)?),
             Kind::Series(_) if tally.serves() => report.register_bytes = Some(store.register()?.bytes()?),
@@ -120,8 +118,10 @@ impl Status {
             }
         };
         let reports = || reports.iter().flatten();
-        let out_of_step =
-            reports().filter(|report| report.revision != record.revision).map(|report| report.tally.stripe).collect();
+        let out_of_step = reports()
+            .filter(|report| report.tally.revision != record.revision)
+            .map(|report| report.tally.stripe)
+            .collect();
         let journal = reports().filter_map(|report| report.journal).reduce(|one, other| JournalUse {
             behind: one.behind || other.behind,
             bytes: one.bytes + other.bytes,

@@ -217,11 +217,20 @@ fn changed(stripe: u32, command: Command, old: &State) -> Result<Option<State>> 
         (Command::Confirm { generation }, _) if stripe == 0 => {
             state.record.unconfirmed &= generation != old.record.generation
         }
-        (Command::Advance(past), Kind::Sequence(source)) => state.counter.raise(source.position_after(past.0)),
+        (Command::Outrank(revision), _) if stripe == 0 => {
+            if revision > old.record.revision {
+                state.record.revision = revision + 1;
+            }
+        }
+        (Command::Advance(past), Kind::Sequence(source)) => {
+            old.record.check_restored()?;
+            state.counter.raise(source.position_after(past.0));
+        }
         (Command::Restripe { generation, count, mut sealed }, Kind::Sequence(source)) => {
             if stripe > 0 || generation != old.record.generation {
                 return Ok(None);
             }
+            old.record.check_restored()?;
             // Stripe 0 is sealed and reopened in this one write, so there is always a stripe that serves.
             state.counter.sealed = true;
             sealed.push(state.tally(0));

@@ -66,11 +66,17 @@ impl<L: Link> SourceHandle<L> {
                 .broadcast(1..record.kind.stripes(), &Command::Follow { record: record.clone(), seal_by_force: None })
                 .await?;
             let lost = first_lost(&replies);
-            if !record.unconfirmed || !replies.iter().all(|reply| matches!(reply, Reply::Tally(_))) {
-                return Ok((record, lost));
-            }
-            let confirm = Command::Confirm { generation: record.generation };
-            record = self.0.call(0, confirm).await?.record()?;
+            let tallies: Vec<_> = replies.into_iter().map(Reply::tally).collect();
+            // Stripe 0 may have lost a change that it took in an outage. The others would pass over all that it sends.
+            let ahead = tallies.iter().flatten().map(|tally| tally.revision).max().filter(|it| *it > record.revision);
+            let next = match ahead {
+                Some(revision) => Command::Outrank(revision),
+                None if record.unconfirmed && !tallies.contains(&None) => {
+                    Command::Confirm { generation: record.generation }
+                }
+                None => return Ok((record, lost)),
+            };
+            record = self.0.call(0, next).await?.record()?;
         }
     }
 

@@ -39,6 +39,7 @@ impl<L: Link> SourceHandle<L> {
         if !matches!(record.kind, Kind::Sequence(_)) {
             return Err(not_for(&record.kind));
         }
+        record.check_restored()?;
         let serves = |report: &Option<Report>| {
             report.as_ref().is_some_and(|Report { tally, .. }| tally.generation == record.generation && tally.serves())
         };

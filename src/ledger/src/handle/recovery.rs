@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::link::{Link, SourceHandle};
 use crate::definition::Kind;
 use crate::errors::{interrupted, lost_stripe, not_for, unknown_source};
+use crate::journal::errors::is_refusal;
 use crate::message::{Command, Reply};
 use crate::plan::Effect;
 use crate::recovery::machine::{Decision, decide};
@@ -94,7 +95,18 @@ impl<L: Link> SourceHandle<L> {
         } else if is_final && (0..).zip(&survey.states).any(serves) {
             refuse("a final backup needs the source to be paused")
         } else {
-            Ok(Snapshot { is_final, ..snapshot })
+            self.journal_changes(record.kind.stripes()).await.map(|()| Snapshot { is_final, ..snapshot })
+        }
+    }
+
+    /// Waits until the journal has every change, or a takeover would take the backup for proof that it is wrong.
+    async fn journal_changes(&self, stripes: u32) -> Result<()> {
+        let is_behind =
+            self.reports(stripes).await?.iter().flatten().any(|it| it.journal.is_some_and(|used| used.behind));
+        match if is_behind { self.sync().await } else { Ok(None) } {
+            // A server that has lost its journal has nothing better to wait for.
+            Err(error) if !is_refusal(&error) => Err(error),
+            _ => Ok(()),
         }
     }
 

@@ -41,8 +41,13 @@ impl<L: Link> SourceHandle<L> {
     /// journal that lacks it, takes it over from another server, or rebuilds it.
     pub async fn sync(&self) -> Result<Option<Record>> {
         let Reply::Record(record) = self.0.call(0, Command::Sync).await? else { return Ok(None) };
-        // A stripe of an earlier generation is sealed, and its mark lies below this one's.
         self.broadcast(1..record.kind.stripes(), &Command::Sync).await?;
+        // A stripe of an earlier generation would serve again, if its file went back to before a seal that the journal lacks.
+        for stripe in (record.kind.stripes()..MAX_STRIPES).filter(|_| record.generation > 0) {
+            if self.0.call(stripe, Command::Sync).await? == Reply::Stale {
+                break;
+            }
+        }
         Ok(Some(record))
     }
 

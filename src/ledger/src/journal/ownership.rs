@@ -9,6 +9,8 @@ use super::store::{Host, SERVER_KEY, Stored, list_sources, read, write};
 use crate::recovery::{FolderCopy, Words};
 use crate::stored::journal::{Membership, ServerRecord};
 
+const CUT_OFF: &str = "minting is paused, because a restore was cut off: run that mintid restore again";
+
 /// What a stripe has to know of a server that may use its journal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Standing {
@@ -62,8 +64,8 @@ impl<H: Host> Ownership<'_, H> {
 
     /// Notes that every stripe of every source has been through [`Command::Sync`](crate::Command::Sync).
     pub async fn complete(&mut self) -> Result<()> {
-        // What a copy's stripes have put in the journal is too low, until it is restored.
-        if self.unrestored_copy().is_some() { Ok(()) } else { self.update(|record| record.is_complete = true).await }
+        // What the stripes of a held server have put in the journal may be too low, until it is restored.
+        if self.hold().is_some() { Ok(()) } else { self.update(|record| record.is_complete = true).await }
     }
 
     /// The record that a restore with these words has to take over first, if any. It changes nothing.
@@ -78,13 +80,17 @@ impl<H: Host> Ownership<'_, H> {
         }
         let record = self.record().await?;
         let Some(record) = record.clone().filter(|record| record.owner != *me) else {
+            let is_unbounded = self.membership.is_held && !record.is_some_and(|record| record.is_complete);
+            if is_unbounded && words.skip.is_none() && !words.moved {
+                return Err(refusal(CUT_OFF));
+            }
             if words.take_over && !self.has_sources().await? {
                 let remedy = "check where the lost server kept its journal, or restore a backup with --skip";
                 return Err(refusal(format!(
                     "this server's journal is empty or missing, so there is nothing to take over: {remedy}"
                 )));
             }
-            return self.owned().await.map(|_| None);
+            return if self.starts_afresh(words).await? { Ok(None) } else { self.owned().await.map(|_| None) };
         };
         let is_heir = words.moved && (copy.is_some() || words.server.as_ref() == Some(&record.owner));
         if !(is_copied || is_heir || words.take_over) {
@@ -101,7 +107,13 @@ impl<H: Host> Ownership<'_, H> {
 
     /// Begins a restore, and takes the journal over if it must. Each stripe swaps its own record when it is next called.
     pub async fn begin_restore(&mut self, words: &Words) -> Result<()> {
-        let Some(planned) = self.plan_takeover(words).await? else { return Ok(()) };
+        let Some(planned) = self.plan_takeover(words).await? else {
+            if self.starts_afresh(words).await? {
+                let membership = &mut *self.membership;
+                (membership.journal, membership.is_attached, membership.is_held) = (None, true, true);
+            }
+            return Ok(());
+        };
         // A backup may show that the journal is wrong, so nothing is granted until it has been compared.
         *self.membership = Membership {
             journal: Some(planned.journal.clone()),
@@ -114,6 +126,18 @@ impl<H: Host> Ownership<'_, H> {
         self.write(record, Some(&stored.version)).await?;
         self.membership.is_taken_over = false;
         Ok(())
+    }
+
+    /// Whether the server has been given an empty journal in place of its own, and the operator's word stands in for that.
+    async fn starts_afresh(&self, words: &Words) -> Result<bool> {
+        let (is_copy, joined) = (self.unrestored_copy().is_some(), self.membership.journal.as_ref());
+        let has_word = words.skip.is_some() || (words.moved && is_copy);
+        let may_leave = joined.is_some() && (is_copy || !self.membership.is_taken_over);
+        Ok(has_word
+            && may_leave
+            && self.host.journal().is_some()
+            && self.record().await?.is_none_or(|record| Some(&record.journal) != joined)
+            && !self.has_sources().await?)
     }
 
     /// Lets the server grant, once each source is restored or is held by itself.
@@ -156,8 +180,7 @@ impl<H: Host> Ownership<'_, H> {
 
     fn hold(&self) -> Option<String> {
         let Some(copy) = self.unrestored_copy() else {
-            let message = "minting is paused, because a restore was cut off: run that mintid restore again";
-            return self.membership.is_held.then(|| message.to_owned());
+            return self.membership.is_held.then(|| CUT_OFF.to_owned());
         };
         let bound = if copy.has_journal { "--skip COUNT" } else { "--take-over or --skip COUNT" };
         Some(format!(

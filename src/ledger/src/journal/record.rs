@@ -1,5 +1,7 @@
 //! A stripe's record in the journal: checking it, jumping above it, and writing it.
 
+use std::rc::Rc;
+
 use mintid::Result;
 
 use super::ceiling::Planner;
@@ -27,7 +29,7 @@ impl<S: Store> Stripe<S> {
     /// Compares the stripe with its record, and takes in whatever another writer has left there.
     pub(super) async fn verify(&self, host: &impl Host) -> Result<()> {
         let (found, identity) = (self.read_record(host).await?, host.identity());
-        let mut receipt = self.receipt()?;
+        let mut receipt = self.receipt()?.map(Rc::unwrap_or_clone);
         if found.is_none() && self.state()?.is_none() {
             return Ok(());
         }
@@ -40,7 +42,8 @@ impl<S: Store> Stripe<S> {
             is_held = standing.hold.is_some();
             self.progress.borrow_mut().hold = standing.hold;
             if receipt.as_ref().is_some_and(|receipt| Some(&receipt.record.journal) != standing.journal.as_ref()) {
-                if !standing.is_attached {
+                // A record in the new journal shows that the stripe had moved there before its file went back.
+                if !standing.is_attached && found.is_none() {
                     return Err(detached("has been replaced by another"));
                 }
                 receipt = None;
@@ -190,8 +193,8 @@ impl<S: Store> Stripe<S> {
             return Ok(self.state()?.map(|state| (state, 0)));
         };
         let receipt = self.receipt()?.filter(|receipt| receipt.record.journal == record.journal);
-        let own = self.state()?.filter(|_| self.is_trusted(host, &record, receipt.as_ref()));
-        let mut state = own.map_or_else(|| self.above(&record, receipt.as_ref()), Ok)?;
+        let own = self.state()?.filter(|_| self.is_trusted(host, &record, receipt.as_deref()));
+        let mut state = own.map_or_else(|| self.above(&record, receipt.as_deref()), Ok)?;
         // Only a replay finds the last batch.
         state.log.batches = u64::MAX;
         Ok(Some((state, record.at_ms)))

@@ -2,6 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use futures_util::lock::Mutex;
 use mintid::{Code, Error, Result};
@@ -32,6 +33,8 @@ pub struct Stripe<S> {
     pub(super) source: String,
     pub(super) index: u32,
     pub(super) ledger: RefCell<Ledger<S>>,
+    /// The store's receipt, once it has been read. Each call looks at it several times.
+    receipt: RefCell<Option<Option<Rc<Receipt>>>>,
     /// Held by the one call that is talking to the journal.
     pub(super) turn: Mutex<()>,
     pub(super) progress: RefCell<Progress>,
@@ -68,8 +71,8 @@ impl Progress {
 impl<S: Store> Stripe<S> {
     /// Stripe `index` of `source`, which goes on from whatever `store` holds.
     pub fn new(source: &str, index: u32, store: S) -> Self {
-        let (ledger, (turn, progress, waiting)) = (Ledger::new(store).into(), Default::default());
-        Self { source: source.to_owned(), index, ledger, turn, progress, waiting }
+        let (ledger, (receipt, turn, progress, waiting)) = (Ledger::new(store).into(), Default::default());
+        Self { source: source.to_owned(), index, ledger, receipt, turn, progress, waiting }
     }
 
     /// The store.
@@ -81,12 +84,17 @@ impl<S: Store> Stripe<S> {
         self.store().state()
     }
 
-    pub(super) fn receipt(&self) -> Result<Option<Receipt>> {
-        self.store().receipt()
+    pub(super) fn receipt(&self) -> Result<Option<Rc<Receipt>>> {
+        let receipt = self.receipt.take().map_or_else(|| Ok::<_, Error>(self.store().receipt()?.map(Rc::new)), Ok)?;
+        self.receipt.replace(Some(receipt.clone()));
+        Ok(receipt)
     }
 
     pub(super) fn set_receipt(&self, receipt: Option<Receipt>) -> Result<()> {
-        self.store().set_receipt(receipt.as_ref())
+        self.receipt.take();
+        self.store().set_receipt(receipt.as_ref())?;
+        self.receipt.replace(Some(receipt.map(Rc::new)));
+        Ok(())
     }
 
     /// Answers a command. Afterwards the host runs [`Self::maintain`] in the background, if that [is due](Self::is_due).
@@ -104,7 +112,7 @@ impl<S: Store> Stripe<S> {
         for _ in 0..ROUNDS {
             self.prepare(host, &command).await?;
             if command.appends() && self.receipt()?.is_some() {
-                return self.append(host, command).await.map_err(|error| self.as_outage(error));
+                return Box::pin(self.append(host, command)).await.map_err(|error| self.as_outage(error));
             }
             let jumps = self.progress.borrow().jumps;
             let (reply, unmet) = self.run(host, &command, false)?;
@@ -216,9 +224,10 @@ impl<S: Store> Stripe<S> {
         Ok(!is_restructured(&receipt, &state)
             && match command {
                 Command::Read | Command::Report | Command::Held | Command::History(_) => true,
-                Command::Switch(_) | Command::Confirm { .. } | Command::Follow { seal_by_force: None, .. } => {
-                    !is_refusal(failure)
-                }
+                Command::Switch(_)
+                | Command::Confirm { .. }
+                | Command::Outrank(_)
+                | Command::Follow { seal_by_force: None, .. } => !is_refusal(failure),
                 Command::Define { definition, .. } => {
                     !is_refusal(failure)
                         && definition.kind.clone().settle(Some(&written.kind), now_ms).as_ref() == Ok(&written.kind)
@@ -256,7 +265,7 @@ impl<S: Store> Stripe<S> {
         progress.needs.clear();
         // Or else the stripe would use its ceiling again once it has been out of memory.
         if let Some(receipt) = self.receipt().ok().flatten().filter(|receipt| receipt.is_open && is_refusal(error)) {
-            self.set_receipt(Some(Receipt { is_open: false, ..receipt })).ok();
+            self.set_receipt(Some(Receipt { is_open: false, ..Rc::unwrap_or_clone(receipt) })).ok();
         }
     }
 
@@ -278,6 +287,11 @@ impl<S: Store> Stripe<S> {
 
     /// The steps of [`Self::sync`], for the call that has the turn.
     pub(super) async fn take_steps(&self, host: &impl Host) -> Result<()> {
+        // Few calls get here, and each would have to make room for its state.
+        Box::pin(self.step_until_level(host)).await
+    }
+
+    async fn step_until_level(&self, host: &impl Host) -> Result<()> {
         let is_known = self.receipt()?.is_some_and(|receipt| is_current(host, &receipt));
         let mut must_verify =
             !is_known || self.progress.borrow().is_in_doubt || self.progress.borrow().may_lack_batches;
@@ -298,11 +312,11 @@ impl<S: Store> Stripe<S> {
             };
             let is_taking_over = receipt.record.owner != host.identity().server;
             if let LogStatus::Uploading(from) = receipt.log.clone() {
-                self.upload(host, receipt, from).await?;
+                self.upload(host, Rc::unwrap_or_clone(receipt), from).await?;
             } else if is_wanted || is_taking_over || receipt.version.is_none() || is_changed(&receipt, &state) {
-                must_verify = !self.publish(host, state, receipt).await?;
+                must_verify = !self.publish(host, state, Rc::unwrap_or_clone(receipt)).await?;
             } else if receipt.log != LogStatus::Live || may_lack_batches {
-                self.replay(host, receipt, replays == 0).await?;
+                self.replay(host, Rc::unwrap_or_clone(receipt), replays == 0).await?;
                 replays += 1;
             } else {
                 return self.note_success();
@@ -326,6 +340,8 @@ impl<S: Store> Stripe<S> {
     async fn settle(&self, host: &impl Host, closes: bool) -> Result<Reply> {
         let _turn = self.turn.lock().await;
         if host.journal().is_some() || self.receipt()?.is_some() {
+            let has_log = self.receipt()?.is_some_and(|receipt| receipt.record.log.is_some());
+            self.progress.borrow_mut().may_lack_batches |= has_log && !closes;
             self.progress.borrow_mut().is_in_doubt |= !closes;
             self.progress.borrow_mut().is_closing = closes;
             self.take_steps(host).await.inspect_err(|error| self.note_failure(host, error))?;

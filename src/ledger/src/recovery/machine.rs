@@ -108,7 +108,11 @@ impl Case<'_> {
             _ if is_serving && !is_in_doubt && !words.take_over => return Ok((Outcome::Untouched, None)),
             _ if is_skipping => Outcome::Skipped,
             Some(Bound::Moved) => Outcome::Moved,
-            Some(_) if words.take_over || self.evidence.copy.is_some() || !is_serving => Outcome::Recovered,
+            Some(_)
+                if words.take_over || (words.moved && is_in_doubt) || self.evidence.copy.is_some() || !is_serving =>
+            {
+                Outcome::Recovered
+            }
             Some(_) => return Ok((Outcome::Untouched, None)),
             None if is_disproved => Outcome::Disproved,
             None => Outcome::Unbounded,

@@ -30,8 +30,11 @@ pub(crate) fn handle(
     command: Command,
     now_ms: u64,
 ) -> Result<Reply> {
-    if let Command::Issue { caller, .. } = &command {
-        record.admit(caller.subject())?;
+    match &command {
+        Command::Issue { caller, .. } => record.admit(caller.subject())?,
+        // A jump would take the place of rows that are still to come.
+        Command::Advance(_) => record.check_restored()?,
+        _ => {}
     }
     let mut stripe = Stripe { register: Drafted { store, draft }, series, skips: &record.skips, now_ms };
     Ok(match command {

@@ -19,6 +19,9 @@ pub struct Counter {
 pub struct Tally {
     pub(crate) stripe: u32,
     pub(crate) generation: u32,
+    /// That of its copy of the record.
+    #[serde(default)]
+    pub(crate) revision: u32,
     pub(crate) counter: Counter,
     /// Whether it waits for its generation to be confirmed.
     #[serde(default)]

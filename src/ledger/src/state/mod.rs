@@ -54,7 +54,8 @@ impl State {
 
     pub(super) fn tally(&self, stripe: u32) -> Tally {
         let waiting = stripe > 0 && self.record.unconfirmed;
-        Tally { stripe, generation: self.record.generation, counter: self.counter, waiting }
+        let Record { generation, revision, .. } = self.record;
+        Tally { stripe, generation, revision, counter: self.counter, waiting }
     }
 
     /// Whether all that `old` has spent is spent here too.

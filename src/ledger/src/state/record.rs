@@ -109,6 +109,12 @@ impl Record {
         self.restoring.is_some()
     }
 
+    /// Checks that no restore is under way. Until it ends, the marks and the register may lack much.
+    pub(crate) fn check_restored(&self) -> Result<()> {
+        let message = "the source's restore is not finished: run mintid restore, which says what it lacks";
+        if self.is_restoring() { Err(Error::new(Code::Conflict, message)) } else { Ok(()) }
+    }
+
     /// Takes in that the rows of a backup have all come, and ends a restore that then lacks nothing.
     pub(crate) fn release(&mut self, checksum: Option<&str>) {
         let Some(restoring) = &mut self.restoring else { return };
@@ -131,13 +137,8 @@ impl Record {
         let switched = match switch {
             Switch::Retire => (self.paused, true),
             _ if self.retired => return Err(unknown_source()),
-            Switch::Resume if self.is_restoring() => {
-                let message = "the source's restore is not finished, and it could repeat IDs: run mintid restore, \
-                    which says what it lacks";
-                return Err(Error::new(Code::Conflict, message));
-            }
             Switch::Pause => (true, false),
-            Switch::Resume => (false, false),
+            Switch::Resume => self.check_restored().map(|()| (false, false))?,
         };
         self.revision += u32::from(switched != (self.paused, self.retired));
         (self.paused, self.retired) = switched;

@@ -78,7 +78,7 @@ pub struct Membership {
     pub(crate) is_attached: bool,
     #[serde(rename = "takenOver")]
     pub(crate) is_taken_over: bool,
-    /// Whether a takeover waits for its backup to be compared.
+    /// Whether a restore that has moved the server to this journal is unfinished.
     #[serde(rename = "held")]
     pub(crate) is_held: bool,
     /// The last copy of a folder that was restored.

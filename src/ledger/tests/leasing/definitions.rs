@@ -79,10 +79,10 @@ fn a_bad_definition_names_its_cause_and_creates_nothing() {
 fn an_epoch_in_seconds_is_refused_unless_the_source_exists() {
     let layout =
         json!({ "epochMs": 1_767_225_600, "tickMs": 1, "fields": [["time", 45], ["worker", 8], ["sequence", 8]] });
-    let definition = json!({ "kind": "snowflake", "layout": layout, "workers": [0, 255] });
-    let stored: Kind = serde_json::from_value(definition).unwrap();
-    refused(stored.clone().settle(None, NOW), Code::InvalidArgument, "looks like seconds");
-    assert_eq!(stored.clone().settle(Some(&stored), NOW).map(drop), Ok(()));
+    let definition = json!({ "kind": "snowflake", "layout": layout });
+    refused(Server::empty().define(definition.clone()), Code::InvalidArgument, "looks like seconds");
+    let stored = serde_json::from_value::<Kind>(definition).unwrap().settle(None, NOW).unwrap();
+    assert!(stored.clone().settle(Some(&stored), NOW).is_ok());
 }
 
 #[test]

@@ -176,8 +176,9 @@ fn status_shows_a_stripe_that_was_left_sealed() {
 fn late_messages_of_an_old_generation_change_nothing() {
     let server = striped(2);
     let old = server.record();
-    let Ok(Reply::Tally(open)) = server.handle(1, Command::Report) else { panic!() };
-    let restripe = |sealed| Command::Restripe { generation: 0, count: 5, sealed, fence_since_ms: None };
+    let follow = Command::Follow { record: old.clone(), seal_by_force: None };
+    let Ok(Reply::Tally(open)) = server.handle(1, follow) else { panic!() };
+    let restripe = |sealed| Command::Restripe { generation: 0, count: 5, sealed };
     refused(server.handle(0, restripe(vec![open])), Code::InvalidArgument, "sealed first");
     let seal = Command::Follow { record: old.clone(), seal_by_force: Some(false) };
     let Ok(Reply::Tally(sealed)) = server.handle(1, seal.clone()) else { panic!() };
@@ -194,7 +195,7 @@ fn late_messages_of_an_old_generation_change_nothing() {
     ] {
         assert_eq!(server.handle(stripe, late), Ok(Reply::Stale));
     }
-    let stale_tally = Command::Restripe { generation: 1, count: 5, sealed: vec![sealed], fence_since_ms: None };
+    let stale_tally = Command::Restripe { generation: 1, count: 5, sealed: vec![sealed] };
     refused(server.handle(0, stale_tally), Code::InvalidArgument, "sealed first");
     assert_eq!([server.numbers(0, 1), server.numbers(1, 1)], [[1], [2]]);
 }

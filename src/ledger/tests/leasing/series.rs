@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use mintid::internal::Decimal;
 use mintid::{Code, NumberRequest, Result};
 use mintid_ledger::series::{Advance, Date, Format, KeyQuery, Query, Series};
-use mintid_ledger::{Caller, Evidence, Kind, MemoryStore, Restore, Switch};
+use mintid_ledger::{Caller, Kind, MemoryStore, Switch};
 use serde_json::{Value, json};
 
 use crate::support::{DAY, NOW, Server, finish};
@@ -42,10 +42,7 @@ impl Invoices {
     }
 
     fn skip(&self, count: u64, through: Option<&str>) {
-        let request = json!({ "run": count.to_string(), "since": NOW, "skip": count.to_string(), "through": through });
-        let (source, request): (_, Restore) = (self.server.source(), serde_json::from_value(request).unwrap());
-        finish(source.begin_restore(&request, &Evidence::default(), NOW)).unwrap();
-        finish(source.finish_restore(&request.run)).unwrap();
+        self.server.run_restore(json!({ "skip": count.to_string(), "through": through }), None).unwrap();
     }
 
     /// A key's register: a ref for each number, and the span of each jump.
@@ -154,18 +151,6 @@ fn every_stripe_obeys_a_pause_and_a_lost_one_never_starts_afresh() {
     assert!(issue(1).unwrap_err().message.contains("lost the storage of stripe 1"));
     assert!(invoices.server.define(json!({ "kind": "series", "stripes": 2 })).is_err());
     assert!(issue(1).is_err());
-}
-
-#[test]
-fn a_restore_from_the_log_that_was_cut_off_does_not_go_on_without_it() {
-    let invoices = Invoices::yearly();
-    let source = invoices.server.source();
-    for logged in [true, false] {
-        let request = Restore { run: "one".into(), since: Some(NOW), logged, ..Restore::default() };
-        finish(source.begin_restore(&request, &Evidence::default(), NOW)).unwrap();
-    }
-    finish(source.finish_restore("one")).unwrap();
-    assert_eq!(invoices.issue("", "a", "2026-01-01").unwrap_err().code, Code::Unavailable);
 }
 
 #[test]

@@ -1,14 +1,19 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 use mintid::internal::{Holder, Sizing};
-use mintid::{Code, Error, Layout, Lease, LeaseRequest, Result, Run, Segment, Window};
+use mintid::{Code, Error, Layout, Lease, LeaseRequest, NumberRequest, Result, Run, Segment, Window};
+use mintid_ledger::journal::{Identity, Membership, Stripe};
+use mintid_ledger::series::Date;
 use mintid_ledger::{
-    Caller, Command, Definition, GrantRequest, Ledger, Link, MemoryStore, Record, Reply, SourceHandle,
+    Caller, Command, Definition, FolderCopy, GrantRequest, Kind, Link, MemoryStore, Record, Reply, SourceHandle, Switch,
 };
 use serde_json::Value;
+
+pub use crate::hosts::{Bucket, File, new_name};
 
 /// 2026-12-25T12:00Z.
 pub const NOW: u64 = 1_798_200_000_000;
@@ -23,7 +28,13 @@ pub struct Server {
     pub calls: Cell<u32>,
     /// The call that is carried out and not answered.
     pub cut_at: Cell<Option<u32>>,
-    ledgers: RefCell<BTreeMap<u32, Ledger<MemoryStore>>>,
+    /// How many calls have waited for the journal.
+    pub waits: Cell<u32>,
+    pub journal: Option<Bucket>,
+    pub identity: Identity,
+    pub membership: RefCell<Membership>,
+    pub copy: Option<FolderCopy>,
+    stripes: RefCell<BTreeMap<u32, Rc<Stripe<MemoryStore>>>>,
 }
 
 impl Link for &Server {
@@ -36,7 +47,9 @@ impl Link for &Server {
 
 impl Server {
     pub fn empty() -> Self {
-        Self { now: NOW.into(), calls: 0.into(), cut_at: None.into(), ledgers: RefCell::default() }
+        let identity = Identity { server: new_name(), boot: new_name(), label: "a label".into() };
+        let (calls, cut_at, waits, journal, membership, copy, stripes) = Default::default();
+        Self { now: NOW.into(), calls, cut_at, waits, journal, identity, membership, copy, stripes }
     }
 
     pub fn new(definition: Value) -> Self {
@@ -50,9 +63,36 @@ impl Server {
     }
 
     pub fn handle(&self, stripe: u32, command: Command) -> Result<Reply> {
-        let mut ledgers = self.ledgers.borrow_mut();
-        let ledger = ledgers.entry(stripe).or_insert_with(|| Ledger::new(MemoryStore::default()));
-        ledger.handle(stripe, command, self.now.get())
+        let new = || Stripe::new("ids", stripe, MemoryStore::default()).into();
+        let stripe = self.stripes.borrow_mut().entry(stripe).or_insert_with(new).clone();
+        let accesses = || self.journal.as_ref().map(|journal| journal.accesses.get());
+        let before = accesses();
+        let reply = finish(stripe.call(self, command));
+        self.waits.update(|waits| waits + u32::from(accesses() != before));
+        if stripe.is_due(self) {
+            _ = finish(stripe.maintain(self));
+        }
+        reply
+    }
+
+    pub fn switch(&self, switch: Switch) -> Result<()> {
+        finish(self.source().switch(switch)).map(drop)
+    }
+
+    /// The next number of a sequence.
+    pub fn next(&self) -> Result<u64> {
+        let asked = GrantRequest::new(LeaseRequest { count: Some(1), ..Default::default() }, Caller::Admin);
+        match finish(self.source().grant(1, 0, &asked))?.0 {
+            Lease::Sequence(segment) => Ok(segment.run.first),
+            lease => panic!("{lease:?}"),
+        }
+    }
+
+    /// A ref's number in a series.
+    pub fn issue(&self, reference: &str) -> Result<u64> {
+        let Kind::Series(series) = finish(self.source().record())?.kind else { panic!("not a series") };
+        let request = NumberRequest { key: None, reference: Some(reference.into()), date: None };
+        Ok(finish(self.source().registers(&series).issue(&request, Caller::Admin, Date::in_utc(NOW)))?.row.entry.n.0)
     }
 
     pub fn pass(&self, ms: u64) {
@@ -110,12 +150,13 @@ impl Server {
     }
 
     pub fn back_up(&self) -> Backup {
-        self.ledgers.borrow_mut().iter_mut().map(|(stripe, ledger)| (*stripe, ledger.store().clone())).collect()
+        self.stripes.borrow().iter().map(|(index, stripe)| (*index, stripe.store().clone())).collect()
     }
 
     /// Starts the stripes in `backup` again from it.
     pub fn restore(&self, backup: Backup) {
-        self.ledgers.borrow_mut().extend(backup.into_iter().map(|(stripe, store)| (stripe, Ledger::new(store))));
+        let stripes = backup.into_iter().map(|(index, store)| (index, Stripe::new("ids", index, store).into()));
+        self.stripes.borrow_mut().extend(stripes);
     }
 }
 

@@ -22,7 +22,10 @@ fn like_callers_get_different_workers_and_free_ones_come_first() {
     server.pass(999);
     assert_eq!(server.window(json!({ "ms": 5 })), Ok((2, 999, 1_004)));
     server.pass(1);
-    assert_eq!(server.window(json!({})), Ok((0, 1_000, 2_000)));
+    // Of those that are free, the one that came free last.
+    assert_eq!(server.window(json!({})), Ok((1, 1_000, 2_000)));
+    server.pass(4);
+    assert_eq!([(); 2].map(|()| server.window(json!({})).unwrap().0), [2, 0]);
 }
 
 #[test]
@@ -219,7 +222,7 @@ fn a_lease_neither_searches_nor_counts_the_pool_again() {
     };
     grant(&mut ledger, NOW);
     // Only a new count would find this mark, and it would shorten each of the next windows.
-    ledger.store().set_mark(Pool::Online, 3, &Mark { until_ms: NOW + DAY, subject: None }).unwrap();
+    ledger.store().set_mark(Pool::Online, 3, &Mark { until_ms: NOW + DAY, subject: None, is_jump: false }).unwrap();
     assert_eq!([NOW, NOW + 1].map(|now_ms| grant(&mut ledger, now_ms)), [60_000, 7_500]);
     assert_eq!(json!(ledger.store().state().unwrap())["pools"][0]["marked"], 3);
 }
