@@ -2,8 +2,7 @@
 
 #![no_main]
 
-use mintid::client::{Holder, Sizing};
-use mintid::internal::Decimal;
+use mintid::internal::{Decimal, Holder, Sizing};
 use mintid_ledger::json;
 use mintid_ledger::{Caller, Command, Definition, GrantRequest, Ledger, MemoryStore, Reply};
 
@@ -13,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let mut lines = text.split(|byte| *byte == b'\n');
     let Ok(definition) = Definition::from_json(lines.next().unwrap_or_default()) else { return };
     let mut ledger = Ledger::new(MemoryStore::default());
-    let Ok(Reply::Created(record)) = ledger.handle(0, Command::Define { definition: definition, revision: None }, NOW)
+    let Ok(Reply::Created(record)) = ledger.handle(0, Command::Define { definition, revision: None }, NOW)
     else {
         return;
     };

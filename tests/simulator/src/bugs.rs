@@ -26,14 +26,16 @@ pub enum Bug {
     SharedStart,
     /// A tab mints from a slice whose transaction may yet abort.
     MintBeforeCommit,
-    /// The operator restores a backup and resumes at once.
-    RestoreWithoutFence,
+    /// A stripe grants up to a ceiling as soon as it has sent that to the journal.
+    UnconfirmedCeiling,
+    /// A series replies as soon as it has sent its batch to the journal.
+    ReplyBeforeBatch,
+    /// A takeover reads the journal and swaps nothing in it, so the old server goes on raising its ceilings.
+    TakeoverWithoutSwap,
     /// A series raises a counter in one write, and adds the register's entry in another.
     CounterApart,
-    /// The operator restores a series and skips nothing.
+    /// The operator restores a backup, and skips nothing.
     RestoreWithoutSkip,
-    /// A fence trusts a `maxPerDay` from when stripe 0 has it, though the other stripes may never have heard of it.
-    CapCountsEarly,
     /// A move takes a Snowflake source along without the marks of its workers.
     MoveWithoutMarks,
     /// A stripe that has lost its storage is opened like a new one.

@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 
 use mintid::{Code, Error, Result};
-use mintid_ledger::series::{Register, Row};
+use mintid_ledger::journal::Receipt;
+use mintid_ledger::series::{Place, Register, Row};
 use mintid_ledger::{Entry, Extent, Mark, MemoryStore, Pool, State, Store};
 
 use crate::Event;
@@ -30,7 +31,7 @@ impl Disk {
         Ok(())
     }
 
-    pub fn write(&mut self, write: impl FnOnce(&mut MemoryStore) -> Result<()>) -> Result<()> {
+    fn write(&mut self, write: impl FnOnce(&mut MemoryStore) -> Result<()>) -> Result<()> {
         self.edge(Event::CrashBeforeWrite)?;
         write(&mut self.rows)?;
         self.edge(Event::CrashAfterWrite)
@@ -42,6 +43,16 @@ impl Store for Disk {
         self.write(|rows| rows.set_state(state))
     }
 
+    fn set_receipt(&mut self, receipt: Option<&Receipt>) -> Result<()> {
+        self.edge(Event::CrashBeforeReceipt)?;
+        self.rows.set_receipt(receipt)?;
+        self.edge(Event::CrashAfterWrite)
+    }
+
+    fn raise_marks(&mut self, pool: Pool, first: u32, last: u32, until_ms: u64) -> Result<()> {
+        self.write(|rows| rows.raise_marks(pool, first, last, until_ms))
+    }
+
     fn set_mark(&mut self, pool: Pool, worker: u32, mark: &Mark) -> Result<()> {
         self.write(|rows| rows.set_mark(pool, worker, mark))
     }
@@ -50,8 +61,9 @@ impl Store for Disk {
         self.write(|rows| rows.set_usage(period_ms, subject, used))
     }
 
-    fn remember(&mut self, pool: Pool, entry: &Entry, extent: Extent, keep: u32) -> Result<()> {
-        self.write(|rows| rows.remember(pool, entry, extent, keep))
+    /// Nothing is decided from the history, so it is not kept.
+    fn remember(&mut self, _: Pool, _: &Entry, _: Extent, _: u32) -> Result<()> {
+        self.write(|_| Ok(()))
     }
 
     fn register(&mut self) -> Result<&mut dyn Register> {
@@ -60,6 +72,10 @@ impl Store for Disk {
 
     fn state(&mut self) -> Result<Option<State>> {
         self.rows.state()
+    }
+
+    fn receipt(&mut self) -> Result<Option<Receipt>> {
+        self.rows.receipt()
     }
 
     fn mark(&mut self, worker: u32) -> Result<Option<Mark>> {
@@ -98,5 +114,35 @@ impl Store for Disk {
 
     fn history(&mut self, pool: Pool, within: Option<Extent>, limit: u32) -> Result<Vec<Entry>> {
         self.rows.history(pool, within, limit)
+    }
+}
+
+impl Register for Disk {
+    fn append(&mut self, row: &Row) -> Result<()> {
+        if self.counters.is_some() {
+            self.write(|_| Ok(()))?;
+            let counter = (row.entry.key.clone(), row.entry.period.clone());
+            self.counters.get_or_insert_default().insert(counter, row.clone());
+        }
+        self.edge(Event::CrashBeforeEntry)?;
+        self.rows.register()?.append(row)?;
+        self.edge(Event::CrashAfterWrite)
+    }
+
+    fn last(&mut self, key: &str, period: &str) -> Result<Option<Row>> {
+        let counted = self.counters.as_ref().and_then(|all| all.get(&(key.into(), period.into())));
+        Ok(counted.cloned().or(self.rows.register()?.last(key, period)?))
+    }
+
+    fn find(&mut self, key: &str, reference: &str) -> Result<Option<Row>> {
+        self.rows.register()?.find(key, reference)
+    }
+
+    fn range(&mut self, from: &Place, through: Option<&Place>, limit: u32) -> Result<Vec<Row>> {
+        self.rows.register()?.range(from, through, limit)
+    }
+
+    fn bytes(&mut self) -> Result<u64> {
+        self.rows.register()?.bytes()
     }
 }

@@ -3,7 +3,7 @@
 use mintid::client::Goal;
 use mintid::internal::HORIZON_MS;
 use mintid::{Code, Error};
-use mintid_ledger::{Kind, Progress};
+use mintid_ledger::{Kind, Progress, Switch};
 
 use crate::Event;
 use crate::operator::Order;
@@ -20,7 +20,7 @@ impl World {
     pub fn heal(&mut self) {
         trace!(self, "the faults end");
         (self.is_healed, self.replays) = (true, false);
-        self.mend_stripes();
+        self.calm();
         self.clients.iter_mut().for_each(|client| client.clock.steady(self.now_ms));
         for device in &mut self.devices {
             device.clock.steady(self.now_ms);
@@ -29,7 +29,10 @@ impl World {
         self.messages.append(&mut self.stragglers);
         self.deliver_all();
 
-        self.reopen_source();
+        self.recover();
+        self.insist(Order::Define(self.kind.clone()));
+        self.insist(Order::Switch(Switch::Resume));
+        self.audit_series();
         if let Kind::Sequence(source) = &mut self.kind {
             source.stripes = self.rng.u32(1..=MOST_STRIPES);
             self.insist(Order::Define(self.kind.clone()));
@@ -48,13 +51,13 @@ impl World {
 
     /// Whether each stripe serves, and its mark.
     fn sequence_stripes(&mut self) -> Vec<(bool, Option<u64>)> {
-        let now_ms = self.now_ms;
-        let status = self.at_once(async |source| source.status(&source.record().await?, now_ms).await);
+        let (source, now_ms) = (self.server.source(), self.now_ms);
+        let status = self.at_once(async move { source.status(&source.record().await?, now_ms).await });
         let Ok(Progress::Sequence { stripes, .. }) = status.map(|status| status.progress) else { unreachable!() };
         stripes.iter().map(|stripe| (stripe.serving, stripe.mark.map(|mark| mark.0))).collect()
     }
 
-    /// The longest that leases which are out, a fence or a quota can keep a client from a lease.
+    /// The longest that leases which are out, a restore or a quota can keep a client from a lease.
     fn horizon_ms(&self, index: usize) -> u64 {
         match &self.kind {
             Kind::Snowflake(source) => source

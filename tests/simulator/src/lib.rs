@@ -1,4 +1,4 @@
-//! A deterministic simulator for the code that ships: ledgers, sources and minters.
+//! A deterministic simulator for the code that ships: stripes, their journal, recovery and minters.
 //!
 //! A seed chooses a source, its clients and a mix of faults, and then every step. The simulator supplies only what the
 //! hosts do in production: time, storage and the delivery of messages.
@@ -6,11 +6,12 @@
 mod bugs;
 mod clients;
 mod clock;
-mod coordinator;
 mod devices;
 mod disk;
 mod events;
 mod healing;
+mod journal;
+mod losses;
 mod network;
 mod operator;
 mod oracle;
@@ -18,6 +19,8 @@ mod recovery;
 mod requests;
 mod scenario;
 mod series;
+mod server;
+mod tasks;
 mod world;
 
 use std::panic::catch_unwind;
@@ -44,8 +47,7 @@ pub struct Outcome {
 
 /// Runs one seed: faults first, and then a healed world that must make progress.
 pub fn simulate(seed: u64, options: Options) -> Outcome {
-    let run = || series::run(seed, options, world::World::new(seed, options).run());
-    catch_unwind(run).unwrap_or_else(|_| Outcome {
+    catch_unwind(|| world::World::new(seed, options).run()).unwrap_or_else(|_| Outcome {
         violations: vec![Violation { rule: Rule::NoPanic, detail: "the panic is printed above".into() }],
         ..Outcome::default()
     })

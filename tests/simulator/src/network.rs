@@ -1,30 +1,32 @@
-//! Messages in flight, and the Worker's requests that wait for them.
+//! Messages in flight.
 
 use std::cell::{Cell, RefCell};
-use std::future::poll_fn;
-use std::pin::Pin;
 use std::rc::Rc;
-use std::task::{Context, Poll, Waker};
 
+use futures_channel::oneshot;
 use mintid::client::{self, Failure, Key};
 use mintid::{Code, Error, Lease, Result};
-use mintid_ledger::{Command, Ledger, Link, MemoryStore, Reply, SourceHandle};
+use mintid_ledger::journal::Object;
+use mintid_ledger::{Command, Reply};
 
-use crate::Event;
 use crate::clients::Address;
-use crate::operator::Order;
-use crate::scenario::{MOST_STRIPES, START_MS, one_in};
+use crate::journal::{Access, Bucket};
+use crate::scenario::one_in;
+use crate::server::Server;
 use crate::world::World;
+use crate::{Bug, Event};
 
-/// Where a caller looks for its reply. The first to arrive counts.
-type Slot = Rc<RefCell<Option<Result<Reply>>>>;
+/// Where a reply goes. The first to arrive counts.
+pub type Slot = Rc<Cell<Option<oneshot::Sender<Result<Payload>>>>>;
 
 #[derive(Clone)]
 pub enum Message {
     /// From the Worker to a stripe.
-    Command(u32, Command, Slot),
-    /// From a stripe to the Worker.
-    Reply(Result<Reply>, Slot),
+    Command(Rc<Server>, u32, Box<Command>, Slot),
+    /// From a stripe or a catalog to the journal.
+    Journal(Bucket, Access, Slot),
+    /// The answer to either.
+    Reply(Result<Payload>, Slot),
     /// From the Worker to a client.
     Answer(Address, client::Request, std::result::Result<Lease, Failure>),
     /// From a tab to its device's store.
@@ -33,94 +35,54 @@ pub enum Message {
     Committed(Address, Key, Result<()>),
 }
 
-/// What a request of the Worker's comes to.
-pub enum Done {
-    /// With the number of IDs that the client's callers had asked for.
-    Lease(Address, client::Request, u64, Result<Lease>),
-    Order(Order, Result<()>),
+#[derive(Clone, Debug)]
+pub enum Payload {
+    Reply(Box<Reply>),
+    Object(Option<Object>),
+    Version(Option<String>),
+    Names(Vec<String>),
 }
 
-/// One request's way to the stripes.
-#[derive(Clone, Default)]
-pub struct Wire {
-    outbox: Rc<RefCell<Vec<Message>>>,
-    /// What it would mean if the request ended here.
-    cut: Rc<Cell<Option<Event>>>,
+/// What a task can reach of the world.
+#[derive(Default)]
+pub struct Shared {
+    pub now_ms: Cell<u64>,
+    /// The highest that a server's clock has read.
+    pub latest_clock_ms: Cell<u64>,
+    pub outbox: RefCell<Vec<Message>>,
+    pub bug: Option<Bug>,
+    pub names: Cell<u64>,
 }
 
-impl Link for Wire {
-    async fn call(&self, stripe: u32, command: Command) -> Result<Reply> {
-        // A fence calls on all 64. Those that no scenario opens answer at once, or few fences would ever finish.
-        if stripe >= MOST_STRIPES {
-            return Ledger::new(MemoryStore::default()).handle(stripe, command, START_MS);
-        }
-        self.cut.set(match command {
-            Command::Follow { seal_by_force: Some(_), .. } => Some(Event::CutWhileSealing),
-            Command::Restripe { .. } => Some(Event::CutWhileSwitching),
-            Command::Follow { .. } | Command::Confirm { .. } => self.cut.get().and(Some(Event::CutWhileOpening)),
-            _ => None,
-        });
-        let slot = Slot::default();
-        self.outbox.borrow_mut().push(Message::Command(stripe, command, slot.clone()));
-        poll_fn(|_| slot.take().map_or(Poll::Pending, Poll::Ready)).await
+impl Shared {
+    /// Text that nothing else has.
+    pub fn new_name(&self) -> String {
+        self.names.replace(self.names.get() + 1).to_string()
+    }
+
+    /// Sends a message, and gives the wait for its reply.
+    pub fn send<M: FnOnce(Slot) -> Message>(&self, message: M) -> impl Future<Output = Result<Payload>> + use<M> {
+        let (sender, reply) = oneshot::channel();
+        self.outbox.borrow_mut().push(message(Rc::new(Some(sender).into())));
+        async { reply.await.unwrap_or_else(|_| no_answer()) }
     }
 }
 
-/// A request that the Worker is serving.
-pub struct Request {
-    wire: Wire,
-    work: Pin<Box<dyn Future<Output = Done>>>,
-}
-
-fn timed_out<T>() -> Result<T> {
+pub fn no_answer<T>() -> Result<T> {
     Err(Error::new(Code::Unavailable, "no answer came"))
 }
 
 impl World {
-    /// Has the Worker start on a request.
-    pub fn start(&mut self, work: impl AsyncFnOnce(SourceHandle<Wire>) -> Done + 'static) {
-        let wire = Wire::default();
-        self.requests.push(Request { work: Box::pin(work(SourceHandle(wire.clone()))), wire });
-        self.poll_requests();
-    }
-
-    fn poll_requests(&mut self) {
-        for mut request in std::mem::take(&mut self.requests) {
-            let polled = request.work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-            self.messages.append(&mut request.wire.outbox.borrow_mut());
-            match polled {
-                Poll::Pending => self.requests.push(request),
-                Poll::Ready(Done::Lease(to, request, asked, reply)) => {
-                    reply.iter().for_each(|lease| self.oracle.leased_for(asked, lease));
-                    self.messages.push(Message::Answer(to, request, reply.map_err(Failure::from)));
-                }
-                Poll::Ready(Done::Order(order, Ok(()))) => self.carried_out(&order),
-                Poll::Ready(Done::Order(_, Err(_))) => self.cut_off(&request),
-            }
-        }
-    }
-
-    fn cut_off(&mut self, request: &Request) {
-        request.wire.cut.get().into_iter().for_each(|event| self.events.note(event));
-    }
-
-    /// Ends a request where it stands. What it has sent is still on its way.
-    pub fn crash_worker(&mut self) {
-        if !self.requests.is_empty() {
-            let request = self.requests.remove(self.rng.usize(..self.requests.len()));
-            self.cut_off(&request);
-        }
-    }
-
     fn deliver(&mut self, message: Message) {
         match message {
-            Message::Command(stripe, command, slot) => {
-                let reply = self.handle(stripe, &command);
+            Message::Command(server, stripe, command, slot) => self.call_stripe(server, stripe, *command, slot),
+            Message::Journal(bucket, access, slot) => {
+                let reply = self.access_journal(&bucket, access);
                 self.messages.push(Message::Reply(reply, slot));
             }
             Message::Reply(reply, slot) => {
-                slot.borrow_mut().get_or_insert(reply);
-                self.poll_requests();
+                slot.take().map(|sender| sender.send(reply));
+                self.run_tasks();
             }
             Message::Answer(to, request, reply) => self.receive(to, request, reply),
             Message::Transaction(tab, key) => self.transact(tab, key),
@@ -130,14 +92,14 @@ impl World {
 
     fn any_message(&mut self) -> Option<Message> {
         let index = self.rng.choice(0..self.messages.len())?;
-        Some(self.messages.remove(index))
+        Some(self.messages.swap_remove(index))
     }
 
     /// Whoever waits for `message` gives up.
     fn time_out(&mut self, message: &Message) {
         match message {
-            Message::Command(.., slot) | Message::Reply(_, slot) => {
-                self.deliver(Message::Reply(timed_out(), slot.clone()))
+            Message::Command(.., slot) | Message::Journal(.., slot) | Message::Reply(_, slot) => {
+                self.deliver(Message::Reply(no_answer(), slot.clone()))
             }
             Message::Answer(to, request, _) if self.rng.bool() => {
                 self.receive(*to, *request, Err(Failure::unreachable("no answer came".into())))
@@ -155,7 +117,7 @@ impl World {
             if index > 0 {
                 self.events.note(Event::Reordered);
             }
-            let message = self.messages.remove(index);
+            let message = self.messages.swap_remove(index);
             self.deliver(message);
         }
     }
@@ -169,14 +131,19 @@ impl World {
 
     pub fn lose_message(&mut self) {
         let Some(message) = self.any_message() else { return };
-        self.events.note(Event::Lost);
+        self.events.note(match message {
+            Message::Journal(_, Access::Put { .. }, _) => Event::WriteLost,
+            Message::Reply(Ok(Payload::Version(Some(_))), _) => Event::WriteUnanswered,
+            _ => Event::Lost,
+        });
         self.time_out(&message);
     }
 
     /// Holds a message back for so long that its caller gives up.
     pub fn delay_message(&mut self) {
         let Some(message) = self.any_message() else { return };
-        self.events.note(Event::Late);
+        let is_write = matches!(message, Message::Journal(_, Access::Put { .. }, _));
+        self.events.note(if is_write { Event::WriteLate } else { Event::Late });
         self.time_out(&message);
         self.stragglers.push(message);
     }
@@ -194,30 +161,6 @@ impl World {
     pub fn release_straggler(&mut self) {
         if let Some(index) = self.rng.choice(0..self.stragglers.len()) {
             self.messages.push(self.stragglers.remove(index));
-        }
-    }
-
-    /// Stops the Worker, as a pause does. Replies that have left it are still on their way.
-    pub fn stop_worker(&mut self) {
-        self.requests.clear();
-        for queue in [&mut self.messages, &mut self.stragglers] {
-            queue.retain(|message| !matches!(message, Message::Command(..) | Message::Reply(..)));
-        }
-    }
-
-    /// Runs an operation to its end with no fault, and leaves every other message where it is.
-    pub fn at_once<T>(&mut self, work: impl AsyncFnOnce(SourceHandle<Wire>) -> T) -> T {
-        let wire = Wire::default();
-        let mut work = std::pin::pin!(work(SourceHandle(wire.clone())));
-        loop {
-            if let Poll::Ready(outcome) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-                return outcome;
-            }
-            for message in wire.outbox.take() {
-                if let Message::Command(stripe, command, slot) = message {
-                    slot.replace(Some(self.handle(stripe, &command)));
-                }
-            }
         }
     }
 }

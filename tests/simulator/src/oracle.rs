@@ -19,7 +19,7 @@ pub enum Rule {
     Rising,
     /// A lease keeps to its request, its source's definition, the horizon and every advance.
     Bounded,
-    /// No holder reports `rewound` while the runbook is followed.
+    /// No holder reports `rewound` while the operator's word is true.
     NoFalseAlarm,
     /// A minter has one request in flight, until that has had its time.
     SingleFlight,
@@ -57,7 +57,7 @@ struct Space {
 
 impl Space {
     /// Adds a lease, and says whether all of it is new.
-    fn asked(&mut self, lease: &Lease) -> bool {
+    fn add(&mut self, lease: &Lease) -> bool {
         match *lease {
             Lease::Snowflake { window: new, .. } => {
                 let overlaps =
@@ -104,7 +104,7 @@ impl Account {
 
 pub struct Oracle {
     pub kind: Kind,
-    /// The highest number granted, as the coordinators' logs tell it.
+    /// The highest number that any server has granted.
     pub highest: u64,
     pub advanced_past: Option<u64>,
     pub violations: Vec<Violation>,
@@ -131,15 +131,22 @@ impl Oracle {
         self.require(false, Rule::Progress, || detail);
     }
 
-    pub fn granted(&mut self, request: &LeaseRequest, lease: &Lease, clock_ms: u64) {
-        let is_free = self.leased.asked(lease);
+    /// Notes a lease from any server.
+    pub fn granted(&mut self, lease: &Lease) {
+        let is_free = self.leased.add(lease);
         self.require(is_free, Rule::Disjoint, || format!("{lease:?} overlaps an earlier lease"));
+        if let Lease::Sequence(segment) = lease {
+            self.highest = self.highest.max(segment.run.highest());
+        }
+    }
+
+    /// Checks what only the server in use promises. One that it has replaced knows nothing of later changes.
+    pub fn check_lease(&mut self, request: &LeaseRequest, lease: &Lease, clock_ms: u64) {
         let is_bounded = self.is_bounded(request, lease, clock_ms);
         self.require(is_bounded, Rule::Bounded, || format!("{lease:?} answered {request:?}"));
         if let Lease::Sequence(segment) = lease {
             let before = self.highest_by_stripe.insert(segment.stripe, segment.run.highest());
             self.require(before < Some(segment.run.first), Rule::Rising, || format!("{lease:?} follows {before:?}"));
-            self.highest = self.highest.max(segment.run.highest());
         }
     }
 

@@ -1,268 +1,299 @@
-//! `mintid backup` and `mintid restore`, after each way of losing storage, and cut off at any step.
+//! `mintid backup`, `mintid restore` and `mintid journal attach`, run by an operator who errs but does not lie.
 
 use std::cell::{Cell, RefCell};
-use std::task::{Context, Poll, Waker};
+use std::rc::Rc;
 
 use mintid::internal::Decimal;
-use mintid::{Code, Error, Result};
-use mintid_ledger::{
-    Command, Evidence, Kind, Ledger, Link, MemoryStore, Outcome, Reply, Restore, Restored, Snapshot, SourceHandle,
-    Store, Switch,
-};
-use serde_json::Value;
+use mintid::{Error, Result};
+use mintid_ledger::{Backup, Evidence, Kind, Restore, Restored, Snapshot, Switch, Words};
+use serde_json::{Value, json};
 
-use crate::operator::Order;
-use crate::scenario::{START_MS, one_in};
+use crate::journal::Bucket;
+use crate::losses::Image;
+use crate::scenario::one_in;
+use crate::server::Server;
 use crate::world::{World, trace};
-use crate::{Bug, Event, Rule};
+use crate::{Bug, Event};
 
-/// More calls than the restore of a source with every stripe makes, apart from those to stripes that no scenario opens.
-const MOST_CALLS: u32 = 40;
-
-/// What `mintid backup` has written, and what the operator's logs said at the time.
-#[derive(Clone)]
+/// What `mintid backup` has written.
 pub struct File {
-    pub snapshot: Snapshot,
-    rows: Vec<Vec<Value>>,
-    /// A copy of the folder from the same moment.
-    folder: Vec<MemoryStore>,
-    highest: u64,
-    orders_before: usize,
+    checksum: String,
+    snapshot: Snapshot,
+    pub rows: Vec<Value>,
+    /// The note that a restore leaves beside it.
+    restored: RefCell<Option<Snapshot>>,
+    /// The journal of the server that it came from.
+    pub bucket: Option<Bucket>,
 }
 
-/// A command's way to the stripes, which is cut after so many calls. The last of them may or may not arrive.
-struct Line<'a> {
-    world: RefCell<&'a mut World>,
-    calls_left: Cell<u32>,
+/// What an operator says to bound a restore.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flag {
+    TakeOver,
+    Moved,
+    Skip,
 }
 
-impl Link for Line<'_> {
-    async fn call(&self, stripe: u32, command: Command) -> Result<Reply> {
-        let world = &mut **self.world.borrow_mut();
-        if stripe as usize >= world.stripes.len() {
-            return Ledger::new(MemoryStore::default()).handle(stripe, command, world.now_ms);
+/// The command that a server waits for.
+#[derive(Clone)]
+pub enum Remedy {
+    Restore(Flag, Option<Rc<File>>),
+    Attach,
+}
+
+#[derive(Default)]
+pub struct Operator {
+    pub files: Vec<Rc<File>>,
+    /// Earlier states of the server in use.
+    pub images: Vec<Image>,
+    pub remedy: Option<Remedy>,
+    /// Whether a restore is running.
+    is_busy: bool,
+    /// A position that the server's own storage is known to show.
+    pub sighted: u64,
+    /// Whether something has happened that may rightly hold the source until it gets a skip.
+    pub may_need_skip: bool,
+}
+
+async fn back_up(server: Rc<Server>, is_final: bool, checksum: String, now_ms: u64) -> Result<File> {
+    let (source, standing) = (server.source(), server.clone().standing().await?);
+    Error::require(standing.hold.is_none(), "the server is held")?;
+    let record = source.record().await?;
+    if is_final {
+        source.switch(if record.retired { Switch::Retire } else { Switch::Pause }).await?;
+    }
+    let mut snapshot = source.snapshot(is_final, now_ms).await?;
+    (snapshot.server, snapshot.journal) = (Some(server.identity.server.clone()), standing.journal);
+    let (mut rows, mut next) = (Vec::new(), snapshot.has_rows().then_some(None));
+    while let Some(from) = next {
+        let page = source.export_rows(&record, from).await?;
+        next = page.next.map(Some);
+        rows.extend(page.rows);
+    }
+    let snapshot = serde_json::from_value(json!(snapshot)).expect("a snapshot reads back");
+    Ok(File { checksum, snapshot, rows, restored: None.into(), bucket: server.bucket() })
+}
+
+/// One run of `mintid restore`.
+struct Run {
+    server: Rc<Server>,
+    words: Words,
+    file: Option<Rc<File>>,
+    drops_rows: bool,
+    now_ms: u64,
+    /// What it would mean if the run ended here.
+    cut: Cell<Event>,
+}
+
+impl Run {
+    /// Gives what the source still waits for, if anything.
+    async fn restore(self: Rc<Self>) -> Result<Option<Restored>> {
+        let (server, source, file) = (&self.server, self.server.source(), self.file.as_deref());
+        server.own(async |ownership| ownership.begin_restore(&self.words).await).await?;
+        self.cut.set(Event::CutWhileSwapping);
+        server.clone().sweep().await?;
+        let evidence = server.own(async |ownership| {
+            let (standing, copy) = (ownership.check().await?, ownership.unrestored_copy().cloned());
+            Ok(Evidence { is_listed: true, cataloged: None, copy, server: server.identity.server.clone(), standing })
+        });
+        let evidence = evidence.await?;
+
+        self.cut.set(Event::CutWhileRestoring);
+        let backup = file.map(|file| Backup {
+            checksum: file.checksum.clone(),
+            snapshot: file.snapshot.clone(),
+            restored: file.restored.borrow().clone(),
+        });
+        let restored =
+            source.begin_restore(&Restore { words: self.words.clone(), backup }, &evidence, self.now_ms).await?;
+        if let Some(file) = file.filter(|_| !restored.needs_bound) {
+            file.restored.replace(Some(restored.snapshot.clone()));
         }
-        match self.calls_left.replace(self.calls_left.get().saturating_sub(1)) {
-            2.. => return world.handle(stripe, &command),
-            1 if world.rng.bool() => _ = world.handle(stripe, &command),
-            _ => {}
+        if let Some(file) = file.filter(|file| restored.owed_rows.contains_key(&file.checksum) && !self.drops_rows) {
+            let record = source.record().await?;
+            for page in file.rows.chunks(8) {
+                source.import_rows(&record, page.to_vec()).await?;
+            }
         }
-        Err(Error::new(Code::Unavailable, "the command was cut off"))
+        let record = source.finish_restore(file.map(|file| file.checksum.clone())).await?;
+        let finish = server.own(async |ownership| {
+            ownership.finish_restore();
+            Ok(())
+        });
+        finish.await?;
+        server.clone().sweep().await?;
+        Ok(record.is_restoring().then_some(restored))
     }
 }
 
 impl World {
-    fn command<T>(&mut self, calls: u32, work: impl AsyncFnOnce(&SourceHandle<Line>) -> Result<T>) -> Result<T> {
-        let source = SourceHandle(Line { world: self.into(), calls_left: calls.into() });
-        let Poll::Ready(outcome) = std::pin::pin!(work(&source)).poll(&mut Context::from_waker(Waker::noop())) else {
-            unreachable!("a line never waits")
+    /// Writes a backup file while the server serves, or copies its disks.
+    pub fn back_up(&mut self) {
+        if self.rng.bool() {
+            return self.take_image();
+        }
+        let work = back_up(self.server.clone(), false, self.shared.new_name(), self.now_ms);
+        self.spawn(&self.server.clone(), None, work, |world, file| world.operator.files.extend(file.map(Rc::new)));
+    }
+
+    pub fn write_backup_file(&mut self, is_final: bool) -> Result<Rc<File>> {
+        let file =
+            Rc::new(self.at_once(back_up(self.server.clone(), is_final, self.shared.new_name(), self.now_ms))?);
+        self.operator.files.push(file.clone());
+        Ok(file)
+    }
+
+    pub fn any_file(&mut self) -> Rc<File> {
+        self.rng.choice(&self.operator.files).expect("the first backup").clone()
+    }
+
+    /// The least `--skip` that is true, from now on.
+    fn true_skip(&mut self, file: Option<&File>) -> Decimal {
+        self.kill_rival();
+        self.documents.may_have_gaps = true;
+        let marks = file.and_then(|file| json!(file.snapshot)["marks"].as_array().cloned()).unwrap_or_default();
+        let filed = marks.iter().filter_map(|mark| mark.as_str()?.parse().ok()).max().unwrap_or(0);
+        Decimal(match &self.kind {
+            _ if self.bug == Some(Bug::RestoreWithoutSkip) => 0,
+            Kind::Sequence(source) => {
+                let spent = self.oracle.highest.saturating_sub(source.start.0) / u64::from(source.step) + 1;
+                spent.saturating_sub(self.operator.sighted.max(filed))
+            }
+            Kind::Series(series) => self.documents.highest.saturating_sub(series.start.0) + 1,
+            Kind::Snowflake(_) => 0,
+        })
+    }
+
+    fn prepare_run(&mut self, server: &Rc<Server>, flag: Option<Flag>, file: Option<Rc<File>>) -> Rc<Run> {
+        let words = Words {
+            take_over: flag == Some(Flag::TakeOver),
+            moved: flag == Some(Flag::Moved),
+            skip: (flag == Some(Flag::Skip)).then(|| self.true_skip(file.as_deref())),
+            through: None,
+            has_backup: file.is_some(),
+            server: file.as_ref().and_then(|file| file.snapshot.server.clone()),
         };
+        let name = file.as_ref().map(|file| (&file.checksum, &file.snapshot, &file.restored));
+        trace!(self, "the operator restores server {} with {words:?} and {name:?}", server.identity.server);
+        let (drops_rows, cut) = (self.bug == Some(Bug::MoveWithoutMarks), Event::CutWhileClaiming.into());
+        Rc::new(Run { server: server.clone(), words, file, drops_rows, now_ms: self.now_ms, cut })
+    }
+
+    pub fn restore_at_once(&mut self, flag: Option<Flag>, file: Option<Rc<File>>) -> Result<Option<Restored>> {
+        let run = self.prepare_run(&self.server.clone(), flag, file);
+        let outcome = self.at_once(run.restore());
+        trace!(self, "the restore ends with {outcome:?}");
         outcome
     }
 
-    fn take_file(&mut self, is_final: bool, calls: u32) -> Result<File> {
-        let now_ms = self.now_ms;
-        let (snapshot, rows) = self.command(calls, async |source| {
-            if is_final {
-                source.switch(if source.record().await?.retired { Switch::Retire } else { Switch::Pause }).await?;
+    /// Starts a restore, which takes its chances with every fault. `done` ends the wait for a remedy.
+    fn start_restore(&mut self, server: &Rc<Server>, flag: Option<Flag>, file: Option<Rc<File>>, done: Option<Event>) {
+        let run = self.prepare_run(server, flag, file);
+        self.operator.is_busy = true;
+        self.spawn(server, None, run.clone().restore(), move |world, outcome| {
+            trace!(world, "the restore ends with {outcome:?}");
+            world.operator.is_busy = false;
+            match outcome {
+                Ok(None) => done.into_iter().for_each(|event| world.remedied(&run.server, event)),
+                Ok(Some(_)) => world.events.note(Event::LeftPaused),
+                Err(_) => world.events.note(run.cut.get()),
             }
-            // What happens later in this millisecond is after the backup.
-            let snapshot = source.snapshot(is_final, now_ms - 1).await?;
-            let (mut rows, mut next) = (Vec::new(), snapshot.has_rows().then_some(None));
-            while let Some(from) = next {
-                let page = source.export_rows(&source.record().await?, from).await?;
-                next = page.next.map(Some);
-                rows.push(page.rows);
-            }
-            Ok((snapshot, rows))
-        })?;
-        let snapshot = serde_json::from_value(serde_json::json!(snapshot)).expect("a snapshot reads back");
-        let folder = self.stripes.iter_mut().map(|stripe| stripe.disk().rows.clone()).collect();
-        Ok(File { snapshot, rows, folder, highest: self.oracle.highest, orders_before: self.operator.orders.len() })
+        });
     }
 
-    /// One of the operator's commands.
-    pub fn operate(&mut self) {
-        match self.rng.u8(..10) {
-            0 => self.move_source(),
-            1 => self.close_source(),
-            2 => self.order(Order::Switch(Switch::Pause)),
-            3 | 4 => self.order(Order::Switch(Switch::Resume)),
-            5..8 => self.write_backup_file(),
-            _ => self.lose_storage_and_restore(),
+    fn remedied(&mut self, server: &Rc<Server>, event: Event) {
+        if Rc::ptr_eq(server, &self.server) {
+            self.events.note(event);
+            self.operator.remedy = None;
         }
     }
 
-    fn write_backup_file(&mut self) {
-        let calls = self.rng.u32(1..MOST_CALLS);
-        let file = self.take_file(false, calls);
-        self.operator.files.extend(file);
+    /// Runs the command that the server waits for, or the sweep that its catalog owes.
+    pub fn run_remedy(&mut self) {
+        let server = self.server.clone();
+        match self.operator.remedy.clone() {
+            _ if self.operator.is_busy => {}
+            Some(Remedy::Restore(flag, file)) => {
+                let done = match flag {
+                    Flag::TakeOver => Event::TakenOver,
+                    Flag::Moved => Event::Moved,
+                    Flag::Skip => Event::Skipped,
+                };
+                self.start_restore(&server, Some(flag), file, Some(done));
+            }
+            Some(Remedy::Attach) => self.spawn(&server.clone(), None, attach(server.clone()), move |world, outcome| {
+                outcome.iter().for_each(|()| world.remedied(&server, Event::Attached));
+            }),
+            None if server.bucket().is_some_and(|bucket| !bucket.is_complete()) => {
+                self.spawn(&server, None, server.clone().sweep(), |world, outcome| {
+                    outcome.err().inspect(|_| world.events.note(Event::CutWhileSweeping));
+                });
+            }
+            None => {}
+        }
     }
 
-    /// Runs a restore until it gets through. In between, callers draw on whatever serves, if they can reach it.
-    fn restore_until_done(&mut self, request: &Restore, rows: &[Vec<Value>], evidence: &Evidence) -> Option<Restored> {
-        let mut first = None;
-        for calls in [self.rng.u32(1..MOST_CALLS), self.rng.u32(1..MOST_CALLS), u32::MAX] {
-            let now_ms = self.now_ms;
-            let finished = self.command(calls, async |source| {
-                first.get_or_insert(source.plan_restore(request, evidence, now_ms).await?);
-                source.begin_restore(request, evidence, now_ms).await?;
-                for page in rows {
-                    source.import_rows(&source.record().await?, page.clone()).await?;
+    /// Runs a restore that is not the one that was needed.
+    pub fn make_mistake(&mut self) {
+        let server = self.server.clone();
+        match (self.operator.remedy.clone(), self.rival.clone()) {
+            _ if self.operator.is_busy => {}
+            (Some(Remedy::Restore(_, file)), _) if self.rng.bool() => {
+                self.events.note(Event::TwoGoes);
+                self.start_restore(&server, None, file, None);
+            }
+            (_, Some(rival)) if self.rng.bool() => {
+                self.events.note(Event::WrongServer);
+                self.operator.may_need_skip = true;
+                let flag = self.rng.bool().then_some(Flag::TakeOver);
+                self.start_restore(&rival, flag, None, None);
+            }
+            (remedy, _) if remedy.is_some() || one_in(&mut self.rng, 4) => {
+                self.events.note(Event::StaleFile);
+                let file = self.any_file();
+                // The word on a move is no longer true of a file that has been restored, and the note beside it shows that.
+                let moved = file.restored.borrow().as_ref().map(|_| Flag::Moved);
+                let flag = self.rng.choice([None, Some(Flag::TakeOver), Some(Flag::Skip), moved]).flatten();
+                (self.operator.may_need_skip, self.documents.may_have_gaps) = (true, true);
+                if remedy.is_some_and(|remedy| matches!(remedy, Remedy::Restore(Flag::Skip | Flag::Moved, _))) {
+                    self.forget_all_but(&file.rows);
                 }
-                source.finish_restore(&request.run).await
-            });
-            match finished {
-                Ok(_) => return first,
-                Err(error) if calls == u32::MAX => self.oracle.stuck(format!("{request:?} failed: {error}")),
-                Err(_) => self.events.note(Event::CutWhileRestoring),
+                self.start_restore(&server, flag, Some(file), None);
             }
-            if evidence.copied_at_ms.is_none() && request.skip.is_none() && request.past.is_none() {
-                self.run_batch_job(3);
-            }
+            _ => {}
         }
-        None
     }
 
-    fn new_run(&mut self) -> String {
-        self.new_life().to_string()
-    }
-
-    fn is_empty(&mut self, stripe: usize) -> bool {
-        self.stripes[stripe].disk().rows.state() == Ok(None)
-    }
-
-    /// `backup --final`, and `restore` on a new server.
-    fn move_source(&mut self) {
-        self.stop_worker();
-        self.mend_stripes();
-        let calls = self.rng.u32(1..MOST_CALLS / 2);
-        let Ok(file) = self.take_file(true, calls).or_else(|_| self.take_file(true, u32::MAX)) else {
-            return self.oracle.stuck("a final backup failed".into());
+    /// With no fault left, the one command that was needed must bring the source back, unless more has gone wrong.
+    pub fn recover(&mut self) {
+        self.kill_rival();
+        self.calm();
+        let server = self.server.clone();
+        let mut outcome = match self.operator.remedy.take() {
+            Some(Remedy::Restore(flag, file)) => self.restore_at_once(Some(flag), file),
+            Some(Remedy::Attach) => self.at_once(attach(server)).map(|()| None),
+            None => self.at_once(server.sweep()).map(|()| None),
         };
-        trace!(self, "the source moves, as {:?}", file.snapshot);
-        self.stripes.iter_mut().for_each(|stripe| stripe.boot(MemoryStore::default()));
-        let request = Restore { run: self.new_run(), snapshot: Some(file.snapshot), ..Restore::default() };
-        let rows = if self.bug == Some(Bug::MoveWithoutMarks) { Vec::new() } else { file.rows };
-        let Some(Restored { outcome, effect, .. }) = self.restore_until_done(&request, &rows, &Evidence::default())
-        else {
-            return;
-        };
-        let is_seamless = outcome == Outcome::Moved && effect.skipped.0 == 0 && effect.waits.is_empty();
-        self.oracle.require(is_seamless, Rule::Progress, || format!("a move was {outcome:?}, with {effect:?}"));
-        self.events.note(Event::Moved);
-        // The old server's folders are gone with it.
-        self.operator.backups.clear();
-    }
-
-    /// Loses one stripe, all of them, or all that came after a copy of the folder. Then restores.
-    fn lose_storage_and_restore(&mut self) {
-        let Some(file) = self.rng.choice(&self.operator.files).cloned() else { return };
-        self.stop_worker();
-        self.mend_stripes();
-        let mut evidence = Evidence { is_listed: true, ..Evidence::default() };
-        let mut request = Restore { run: self.new_run(), snapshot: Some(file.snapshot.clone()), ..Restore::default() };
-        let mut has_stripe_0 = false;
-        match self.rng.u8(..4) {
-            0 => {
-                self.stripes.iter_mut().for_each(|stripe| stripe.boot(MemoryStore::default()));
-                evidence.is_listed = self.rng.bool();
-            }
-            1 => {
-                self.stripes.iter_mut().zip(&file.folder).for_each(|(stripe, rows)| stripe.boot(rows.clone()));
-                evidence.copied_at_ms = Some(file.snapshot.at_ms);
-                request.snapshot.take_if(|_| self.rng.bool());
-            }
-            _ => {
-                let index = self.rng.usize(..if self.is_sequence() { 3 } else { 1 });
-                self.events.note(Event::StripeLost);
-                self.stripes[index].boot(MemoryStore::default());
-                has_stripe_0 = index > 0;
-                self.carry_on_unaware();
+        if self.operator.may_need_skip {
+            _ = self.restore_at_once(Some(Flag::TakeOver), None);
+            self.calm();
+            outcome = self.restore_at_once(None, None);
+            for _ in 0..self.operator.files.len() + 1 {
+                let Some(waiting) = outcome.map_or(Some(None), |waiting| waiting.map(Some)) else { return };
+                let is_owed =
+                    |file: &&Rc<File>| waiting.as_ref().is_some_and(|it| it.owed_rows.contains_key(&file.checksum));
+                let file = self.operator.files.iter().find(is_owed).cloned();
+                self.calm();
+                outcome = self.restore_at_once(Some(Flag::Skip), file);
             }
         }
-        trace!(self, "storage is lost, and {request:?} follows with {evidence:?}");
-
-        let later_orders = self.operator.orders[file.orders_before..].to_vec();
-        if let Kind::Sequence(source) = self.kind.clone() {
-            let now_ms = self.now_ms;
-            let plan = self.command(u32::MAX, async |source| source.plan_restore(&request, &evidence, now_ms).await);
-            let is_unbounded = plan.is_ok_and(|plan| plan.outcome == Outcome::Unbounded);
-            if is_unbounded && self.rng.bool() {
-                self.restore_until_done(&request, &[], &evidence);
-                self.events.note(Event::LeftPaused);
-                _ = self.attempt(Order::Switch(Switch::Resume));
-                self.run_batch_job(3);
-            }
-            let granted_since = self.oracle.highest.saturating_sub(file.highest.max(source.start.0));
-            let skip = Decimal((granted_since / u64::from(source.step)).min(mintid::MAX_ID - 1) + 1);
-            // A backup cannot allow for a later advance, or a higher cap. The manual says to pass the log then.
-            if !later_orders.is_empty() && !has_stripe_0 {
-                (request.past, request.skip) = (Some(Decimal(self.oracle.highest)), Some(Decimal(0)));
-            } else if is_unbounded {
-                request.skip = Some(skip);
-            }
-        }
-        if self.restore_until_done(&request, &file.rows, &evidence).is_none() {
-            return;
-        }
-        self.events.note(Event::RestoredFromFile);
-        self.reopen_source();
-        let past = |order: &Order| if let Order::Advance(past) = order { Some(*past) } else { None };
-        if let Some(past) = later_orders.iter().filter_map(past).max() {
-            self.insist(Order::Advance(past));
-        }
-        // Older copies of the folder know nothing of this restore.
-        self.operator.backups.clear();
-        if self.is_sequence() {
-            self.operator.orders.push(Order::Advance(Decimal(self.oracle.highest)));
+        if outcome != Ok(None) {
+            self.oracle.stuck(format!("the source did not come back: {outcome:?}"));
         }
     }
+}
 
-    /// A deploy script and the callers go on, before anyone has noticed the loss.
-    fn carry_on_unaware(&mut self) {
-        // Only the Worker's catalog remembers a source that has no stripe left.
-        if self.is_empty(0) && self.is_empty(1) {
-            return;
-        }
-        if self.bug == Some(Bug::ReopenLostStripe)
-            && let Ok(Reply::Record(record)) = self.handle(0, &Command::Read)
-        {
-            // Only the record of a generation that has just begun opens an empty stripe.
-            let mut fresh = serde_json::json!(record);
-            fresh["unconfirmed"] = true.into();
-            for record in [serde_json::from_value(fresh).expect("a record reads back"), record] {
-                _ = self.handle(1, &Command::Follow { record, seal_by_force: None });
-            }
-        }
-        _ = self.attempt(Order::Define(self.kind.clone()));
-        if one_in(&mut self.rng, 2) {
-            let count = self.rng.u32(1..=3);
-            _ = self.attempt(Order::Restripe(count));
-        }
-        (0..3).for_each(|_| self.run_batch_job(5));
-    }
-
-    /// Pauses or retires the source while it serves, and sees that nothing more is granted.
-    fn close_source(&mut self) {
-        // A layout that has run out cannot be defined again.
-        let may_expire = matches!(&self.kind, Kind::Snowflake(source) if source.layout.end_ms() < 2 * START_MS);
-        let switch = if !may_expire && one_in(&mut self.rng, 3) { Switch::Retire } else { Switch::Pause };
-        if self.attempt(Order::Switch(switch)).is_ok() {
-            let leases = self.events[Event::Lease];
-            (0..3).for_each(|_| self.run_batch_job(1));
-            let has_held = self.events[Event::Lease] == leases;
-            self.oracle.require(has_held, Rule::Bounded, || format!("a lease was granted after {switch:?}"));
-        }
-        if !one_in(&mut self.rng, 4) {
-            _ = self.attempt(Order::Define(self.kind.clone()));
-            _ = self.attempt(Order::Switch(Switch::Resume));
-        }
-    }
-
-    /// Ends any retirement and pause.
-    pub fn reopen_source(&mut self) {
-        self.insist(Order::Define(self.kind.clone()));
-        self.insist(Order::Switch(Switch::Resume));
-    }
+async fn attach(server: Rc<Server>) -> Result<()> {
+    server.own(async |ownership| ownership.attach().await).await?;
+    server.sweep().await
 }

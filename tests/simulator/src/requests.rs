@@ -6,7 +6,7 @@ use mintid::{Lease, LeaseRequest};
 use mintid_ledger::{Caller, GrantRequest, Kind};
 
 use crate::clients::Address;
-use crate::network::{Done, Message};
+use crate::network::Message;
 use crate::oracle::Rule;
 use crate::scenario::{MOST_STRIPES, one_in};
 use crate::world::{World, trace};
@@ -86,8 +86,11 @@ impl World {
         // A call that could not wait, or one that has just ended, asks too.
         let asked = if options.reserve.is_some() { u64::MAX } else { self.awaited(to.index) + options.ready + 10 };
         let turn = self.rng.u32(..);
-        self.start(async move |source| {
-            Done::Lease(to, request, asked, source.grant(stripes, turn, &grant).await.map(|(lease, _)| lease))
+        let source = self.server.source();
+        let work = async move { source.grant(stripes, turn, &grant).await.map(|(lease, _)| lease) };
+        self.spawn(&self.server.clone(), None, work, move |world, reply| {
+            reply.iter().for_each(|lease| world.oracle.leased_for(asked, lease));
+            world.messages.push(Message::Answer(to, request, reply.map_err(Failure::from)));
         });
     }
 

@@ -3,7 +3,9 @@
 use fastrand::Rng;
 use mintid::internal::Decimal;
 use mintid::{LayoutSpec, MAX_ID};
+use mintid_ledger::series::Series;
 use mintid_ledger::{Kind, NumberQuota, Offline, Order, Sequence, Snowflake};
+use serde_json::json;
 
 pub const MINUTE_MS: u64 = 60_000;
 pub const DAY_MS: u64 = 86_400_000;
@@ -26,7 +28,20 @@ pub fn any_span_ms(rng: &mut Rng) -> u64 {
 }
 
 pub fn kind(rng: &mut Rng) -> Kind {
-    if rng.bool() { Kind::Snowflake(snowflake(rng)) } else { Kind::Sequence(sequence(rng)) }
+    match rng.u8(..10) {
+        0..3 => Kind::Snowflake(snowflake(rng)),
+        3..7 => Kind::Sequence(sequence(rng)),
+        _ => Kind::Series(series(rng)),
+    }
+}
+
+fn series(rng: &mut Rng) -> Series {
+    let formats =
+        [("{n}", "never"), ("{yy}{n:2}", "year"), ("{n}{mm}{yyyy}", "month"), ("{yy}{mm}{dd}{key}-{n}", "day")];
+    let ((format, reset), start) = (pick(rng, &formats), pick(rng, &["0", "1", "99"]));
+    let (stripes, quota) = (rng.u32(1..=3), json!({ "numbers": pick(rng, &["2", "1000"]) }));
+    let series = json!({ "format": format, "reset": reset, "start": start, "stripes": stripes, "quota": quota });
+    serde_json::from_value(series).expect("a valid series")
 }
 
 /// Four workers and four IDs a tick, so that both run out all the time.

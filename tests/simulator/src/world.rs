@@ -1,17 +1,23 @@
 //! Everything in one run, and the choice of each step.
 
+use std::rc::Rc;
+
 use fastrand::Rng;
 use mintid::client::Goal;
 use mintid_ledger::Kind;
 
 use crate::bugs::Reports;
 use crate::clients::Client;
-use crate::coordinator::Stripe;
 use crate::devices::Profile;
-use crate::network::{Message, Request};
-use crate::operator::{Operator, Order};
+use crate::journal::Bucket;
+use crate::network::{Message, Shared};
+use crate::operator::Order;
 use crate::oracle::Oracle;
-use crate::scenario::{self, MOST_STRIPES, START_MS, any_span_ms, one_in, pick};
+use crate::recovery::Operator;
+use crate::scenario::{self, START_MS, any_span_ms, one_in, pick};
+use crate::series::Documents;
+use crate::server::{Server, Storage};
+use crate::tasks::Task;
 use crate::{Bug, Event, Events, Options, Outcome};
 
 macro_rules! trace {
@@ -26,7 +32,7 @@ pub(crate) use trace;
 /// Something that can happen, and its weight.
 type Step = (fn(&mut World), u32);
 
-const WORK: [Step; 7] = [
+const WORK: [Step; 10] = [
     (|world| world.on_client(World::any_call), 40),
     (|world| world.on_client(World::call_sync), 20),
     (|world| world.on_client(World::crowd), 2),
@@ -34,10 +40,13 @@ const WORK: [Step; 7] = [
     (World::deliver_all, 6),
     (World::release_straggler, 8),
     (World::pass_time, 24),
+    (World::draw, 8),
+    (World::back_up, 1),
+    (World::run_remedy, 6),
 ];
 
 /// Each seed leaves about half of these out, because a fault that is always there hides others.
-const FAULTS: [Step; 17] = [
+const FAULTS: [Step; 22] = [
     (World::lose_message, 4),
     (World::delay_message, 4),
     (World::repeat_message, 4),
@@ -51,10 +60,15 @@ const FAULTS: [Step; 17] = [
     (|world| world.on_device(|world, index| world.devices[index].will_abort = true), 2),
     (|world| world.on_device(World::wipe_device), 1),
     (|world| world.now_ms += any_span_ms(&mut world.rng), 1),
-    (World::give_order, 2),
-    (World::operate, 2),
-    (World::give_order, 2),
-    (|world| if one_in(&mut world.rng, 3) { world.restore() } else { world.back_up() }, 1),
+    (World::give_order, 3),
+    (World::give_order, 1),
+    (World::switch_source, 1),
+    (World::cut_journal_off, 1),
+    (World::evict_stripe, 2),
+    (World::lose_stripe, 1),
+    (World::restart_server, 1),
+    (World::replace_server, 1),
+    (World::make_mistake, 1),
 ];
 
 pub struct World {
@@ -63,8 +77,14 @@ pub struct World {
     pub now_ms: u64,
     /// As the operator last meant it.
     pub kind: Kind,
-    pub stripes: Vec<Stripe>,
-    pub requests: Vec<Request>,
+    /// The server that clients and the operator use.
+    pub server: Rc<Server>,
+    /// One that still runs on the same journal.
+    pub rival: Option<Rc<Server>>,
+    pub outage_until_step: u64,
+    pub shared: Rc<Shared>,
+    pub tasks: Vec<Task>,
+    pub documents: Documents,
     pub clients: Vec<Client>,
     pub devices: Vec<Profile>,
     pub operator: Operator,
@@ -86,12 +106,15 @@ impl World {
     pub fn new(seed: u64, options: Options) -> Self {
         let mut rng = Rng::with_seed(seed);
         let kind = scenario::kind(&mut rng);
-        // Of any source, stripe 1 is asked whether it knows the name.
-        let stripes = if matches!(kind, Kind::Sequence(_)) { MOST_STRIPES } else { 2 };
+        let shared = Rc::new(Shared { bug: options.bug, ..Shared::default() });
         Self {
             now_ms: START_MS,
-            stripes: (0..stripes).map(|_| Stripe::new()).collect(),
-            requests: Vec::new(),
+            server: Server::new(&shared, Storage::default(), (!one_in(&mut rng, 4)).then(Bucket::default), None),
+            rival: None,
+            outage_until_step: 0,
+            shared,
+            tasks: Vec::new(),
+            documents: Documents::default(),
             clients: Vec::new(),
             devices: Vec::new(),
             operator: Operator::default(),
@@ -112,15 +135,19 @@ impl World {
 
     pub fn run(mut self) -> Outcome {
         self.insist(Order::Define(self.kind.clone()));
+        self.at_once(self.server.clone().sweep()).expect("a first sweep");
+        self.write_backup_file(false).expect("a first backup");
         self.events = Events::default();
         self.events.note(Event::Seed);
-        (0..self.rng.u8(..=2)).for_each(|_| self.add_device());
-        (0..self.rng.u8(2..=7)).for_each(|_| self.add_client());
+        if !matches!(self.kind, Kind::Series(_)) {
+            (0..self.rng.u8(..=2)).for_each(|_| self.add_device());
+            (0..self.rng.u8(2..=7)).for_each(|_| self.add_client());
+        }
 
         let faults = FAULTS.map(|(step, weight)| (step, weight * pick(&mut self.rng, &[0, 0, 1, 3])));
         let weighted = WORK.iter().chain(&faults).flat_map(|(step, weight)| (0..*weight).map(move |_| *step));
         let steps: Vec<_> = weighted.collect();
-        for _ in 0..self.rng.u32(100..1_000) {
+        for _ in 0..self.rng.u32(50..450) {
             self.events.note(Event::Step);
             pick(&mut self.rng, &steps)(&mut self);
             self.fire_timers();
@@ -140,9 +167,11 @@ impl World {
     }
 
     fn on_client(&mut self, act: fn(&mut Self, usize)) {
-        let index = self.rng.usize(..self.clients.len());
-        if self.is_awake(index) {
-            act(self, index);
+        match self.rng.choice(0..self.clients.len()) {
+            Some(index) if self.is_awake(index) => act(self, index),
+            // A series has no holders, and only callers who draw on it directly.
+            None if one_in(&mut self.rng, 8) => self.draw(),
+            _ => {}
         }
     }
 

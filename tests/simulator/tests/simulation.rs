@@ -76,13 +76,28 @@ fn catches_minting_from_a_slice_before_its_commit() {
 }
 
 #[test]
-fn catches_a_restore_without_a_fence() {
-    assert_caught(Bug::RestoreWithoutFence);
+fn catches_granting_past_an_unconfirmed_ceiling() {
+    assert_caught(Bug::UnconfirmedCeiling);
 }
 
 #[test]
-fn catches_trusting_a_cap_that_only_one_stripe_has() {
-    assert_caught(Bug::CapCountsEarly);
+fn catches_replying_before_a_batch_is_stored() {
+    assert_caught(Bug::ReplyBeforeBatch);
+}
+
+#[test]
+fn catches_a_takeover_with_no_swap() {
+    assert_caught(Bug::TakeoverWithoutSwap);
+}
+
+#[test]
+fn catches_a_restore_that_skips_nothing() {
+    assert_caught(Bug::RestoreWithoutSkip);
+}
+
+#[test]
+fn catches_a_counter_that_is_stored_apart_from_its_entry() {
+    assert_breaks(Bug::CounterApart, Rule::Dense);
 }
 
 #[test]

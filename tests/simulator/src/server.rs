@@ -1,0 +1,308 @@
+//! One run of a server: the stripes of one source, and a catalog.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use futures_util::lock::Mutex;
+use mintid::{Code, Result};
+use mintid_ledger::journal::{Host, Identity, Membership, Ownership, Standing, Stripe};
+use mintid_ledger::{Command, FolderCopy, Link, MemoryStore, Reply, SourceHandle, Store, series};
+
+use crate::clock::Clock;
+use crate::disk::{Counters, Disk};
+use crate::journal::{Bucket, Journal};
+use crate::network::{Message, Payload, Shared, Slot, no_answer};
+use crate::scenario::MOST_STRIPES;
+use crate::world::{World, trace};
+use crate::{Bug, Event};
+
+const STRIPES: usize = MOST_STRIPES as usize;
+
+/// All that a server has stored.
+#[derive(Clone, Default)]
+pub struct Storage {
+    pub stripes: [MemoryStore; STRIPES],
+    pub membership: Membership,
+}
+
+pub struct Server {
+    pub identity: Identity,
+    pub journal: Option<Journal>,
+    pub copy: Option<FolderCopy>,
+    pub is_running: Cell<bool>,
+    shared: Rc<Shared>,
+    objects: [RefCell<Rc<Stripe<Disk>>>; STRIPES],
+    clocks: [Cell<Clock>; STRIPES],
+    membership: RefCell<Membership>,
+    catalog: Mutex<()>,
+}
+
+/// A server, as one of its stripes sees it. The catalog shares the first one's clock.
+pub struct Seat(Rc<Server>, u32);
+
+/// One request's way to the stripes.
+pub struct Wire {
+    server: Rc<Server>,
+    /// What it would mean if the request ended here.
+    pub cut: Rc<Cell<Option<Event>>>,
+}
+
+impl Server {
+    /// A server with an identity of its own.
+    pub fn new(shared: &Rc<Shared>, storage: Storage, bucket: Option<Bucket>, copy: Option<FolderCopy>) -> Rc<Self> {
+        let identity = Identity { server: shared.new_name(), boot: shared.new_name(), label: String::new() };
+        Self::start(shared, identity, storage, bucket, copy)
+    }
+
+    /// The same server, in a new process.
+    pub fn reboot(&self, storage: Storage) -> Rc<Self> {
+        let identity = Identity { boot: self.shared.new_name(), ..self.identity.clone() };
+        Self::start(&self.shared, identity, storage, self.bucket(), self.copy.clone())
+    }
+
+    /// The same server in the same boot, as a Worker is after a deploy.
+    pub fn rebind(&self, bucket: Option<Bucket>) -> Rc<Self> {
+        Self::start(&self.shared, self.identity.clone(), self.storage(), bucket, self.copy.clone())
+    }
+
+    fn start(
+        shared: &Rc<Shared>,
+        identity: Identity,
+        mut storage: Storage,
+        bucket: Option<Bucket>,
+        copy: Option<FolderCopy>,
+    ) -> Rc<Self> {
+        let object = |index: usize| {
+            let counters = (shared.bug == Some(Bug::CounterApart)).then(Counters::new);
+            let disk = Disk { rows: std::mem::take(&mut storage.stripes[index]), counters, ..Disk::default() };
+            Rc::new(Stripe::new("ids", index as u32, disk)).into()
+        };
+        Rc::new(Self {
+            identity,
+            journal: bucket.map(|bucket| Journal { bucket, shared: shared.clone() }),
+            copy,
+            is_running: true.into(),
+            shared: shared.clone(),
+            objects: std::array::from_fn(object),
+            clocks: [Clock::TRUE; STRIPES].map(Cell::new),
+            membership: storage.membership.into(),
+            catalog: Mutex::default(),
+        })
+    }
+
+    pub fn bucket(&self) -> Option<Bucket> {
+        self.journal.as_ref().map(|journal| journal.bucket.clone())
+    }
+
+    pub fn storage(&self) -> Storage {
+        let stripes = std::array::from_fn(|index| self.object(index as u32).store().rows.clone());
+        Storage { stripes, membership: self.membership.borrow().clone() }
+    }
+
+    pub fn object(&self, stripe: u32) -> Rc<Stripe<Disk>> {
+        self.objects[stripe as usize].borrow().clone()
+    }
+
+    pub fn is_empty(&self, stripe: u32) -> bool {
+        self.object(stripe).store().state() == Ok(None)
+    }
+
+    pub fn source(self: &Rc<Self>) -> SourceHandle<Wire> {
+        SourceHandle(Wire { server: self.clone(), cut: Rc::default() })
+    }
+
+    /// Has the catalog take a step. If that is cut off, its membership stays as it was.
+    pub async fn own<T>(self: &Rc<Self>, step: impl AsyncFnOnce(&mut Ownership<Seat>) -> Result<T>) -> Result<T> {
+        let _turn = self.catalog.lock().await;
+        let (host, mut membership) = (Seat(self.clone(), 0), self.membership.borrow().clone());
+        let outcome = step(&mut Ownership { host: &host, membership: &mut membership, copy: self.copy.as_ref() }).await;
+        self.membership.replace(membership);
+        outcome
+    }
+
+    pub async fn standing(self: Rc<Self>) -> Result<Standing> {
+        self.own(async |ownership| ownership.check().await).await
+    }
+
+    /// Brings the source level with the journal.
+    pub async fn sweep(self: Rc<Self>) -> Result<()> {
+        while let Err(error) = self.source().sync().await {
+            if error.code != Code::NotReady {
+                return Err(error);
+            }
+        }
+        self.own(async |ownership| ownership.complete().await).await
+    }
+}
+
+impl Host for Seat {
+    type Journal = Journal;
+
+    fn journal(&self) -> Option<&Journal> {
+        self.0.journal.as_ref()
+    }
+
+    fn identity(&self) -> &Identity {
+        &self.0.identity
+    }
+
+    fn now_ms(&self) -> u64 {
+        let shared = &self.0.shared;
+        let clock_ms = self.0.clocks[self.1 as usize].get().read(shared.now_ms.get());
+        shared.latest_clock_ms.update(|latest_ms| latest_ms.max(clock_ms));
+        clock_ms
+    }
+
+    fn nonce(&self) -> Result<String> {
+        Ok(self.0.shared.new_name())
+    }
+
+    async fn standing(&self) -> Result<Standing> {
+        Box::pin(self.0.clone().standing()).await
+    }
+}
+
+impl Link for Wire {
+    async fn call(&self, stripe: u32, command: Command) -> Result<Reply> {
+        // Some steps call on all 64. Those that no scenario opens answer at once, or few would ever finish.
+        if stripe >= MOST_STRIPES {
+            return Ok(Reply::Stale);
+        }
+        self.cut.set(match command {
+            Command::Follow { seal_by_force: Some(_), .. } => Some(Event::CutWhileSealing),
+            Command::Restripe { .. } => Some(Event::CutWhileSwitching),
+            Command::Follow { .. } | Command::Confirm { .. } => self.cut.get().and(Some(Event::CutWhileOpening)),
+            _ => None,
+        });
+        let reply = self.server.shared.send(|slot| Message::Command(self.server.clone(), stripe, command.into(), slot));
+        let Payload::Reply(reply) = reply.await? else { unreachable!() };
+        Ok(*reply)
+    }
+}
+
+impl World {
+    /// Has a stripe start on a command, beside any others.
+    pub fn call_stripe(&mut self, server: Rc<Server>, stripe: u32, command: Command, slot: Slot) {
+        if !server.is_running.get() {
+            return self.messages.push(Message::Reply(no_answer(), slot));
+        }
+        let (object, seat) = (server.object(stripe), Seat(server.clone(), stripe));
+        let loses_write = self.bug == Some(Bug::ReplyBeforeWrite) && object.store().fuse.take().is_some();
+        let unwritten = loses_write.then(|| object.store().rows.clone());
+        let shares_start = self.bug == Some(Bug::SharedStart) && self.events[Event::Restriped] > 0;
+        let (sent, host) = (command.clone(), Seat(server.clone(), stripe));
+        let work = async move {
+            if shares_start && matches!(sent, Command::Grant(_)) {
+                let mut ledger = mintid_ledger::Ledger::new(object.store().rows.clone());
+                let reply = ledger.handle(0, sent, host.now_ms());
+                object.store().rows = ledger.store().clone();
+                return reply;
+            }
+            object.call(&host, sent).await
+        };
+        self.spawn(&server, Some(stripe), work, move |world, reply| {
+            world.witness(&seat, &command, &reply);
+            world.messages.push(Message::Reply(reply.map(|reply| Payload::Reply(reply.into())), slot));
+            let (server, object) = (seat.0.clone(), seat.0.object(stripe));
+            if server.is_running.get() && object.is_due(&seat) {
+                world.spawn(&server, Some(stripe), async move { object.maintain(&seat).await }, |_, _| {});
+            }
+        });
+        if unwritten.is_some() {
+            self.restart_stripe(&server, stripe, unwritten);
+        }
+    }
+
+    /// A reply counts from when it leaves the stripe, whether or not it arrives.
+    fn witness(&mut self, seat: &Seat, command: &Command, reply: &Result<Reply>) {
+        let (Seat(server, stripe), clock_ms) = (seat, seat.now_ms());
+        let Identity { server: name, boot, .. } = &server.identity;
+        trace!(self, "stripe {stripe} of server {name}.{boot} at {clock_ms}: {command:?} -> {reply:?}");
+        let is_rival = !Rc::ptr_eq(server, &self.server);
+        match (command, reply) {
+            (Command::Grant(asked), Ok(Reply::Lease(lease, _))) => {
+                self.events.note(if is_rival { Event::RivalGrant } else { Event::Lease });
+                if self.is_journal_down() {
+                    self.events.note(Event::GrantInOutage);
+                }
+                self.oracle.granted(lease);
+                if !is_rival {
+                    self.oracle.check_lease(&asked.request, lease, clock_ms);
+                }
+            }
+            (_, Ok(Reply::Series(series::Reply::Issued(issued)))) => {
+                let event = if is_rival { Event::RivalGrant } else { Event::Number };
+                self.events.note(if issued.repeated { Event::NumberRepeated } else { event });
+                self.documents.note(&issued.row.entry, &mut self.oracle);
+            }
+            (_, Err(refusal)) => match refusal.code {
+                Code::Unavailable => self.events.note(Event::Refused),
+                Code::QuotaExceeded => self.events.note(Event::OverQuota),
+                Code::Exhausted => self.events.note(Event::Exhausted),
+                Code::LayoutExpired => self.events.note(Event::Expired),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+
+    /// Starts a stripe again with nothing in memory, on `rows` or else on what it has stored.
+    pub fn restart_stripe(&mut self, server: &Rc<Server>, stripe: u32, rows: Option<MemoryStore>) {
+        let old = std::mem::take(&mut *server.object(stripe).store());
+        let disk = Disk { rows: rows.unwrap_or(old.rows), counters: old.counters, ..Disk::default() };
+        server.objects[stripe as usize].replace(Stripe::new("ids", stripe, disk).into());
+        self.cut_off(|task| task.stripe == Some(stripe) && Rc::ptr_eq(&task.server, server));
+    }
+
+    /// Its writes to the journal, and its replies, are still on their way.
+    pub fn kill(&mut self, server: &Rc<Server>) {
+        server.is_running.set(false);
+        self.cut_off(|task| Rc::ptr_eq(&task.server, server));
+    }
+
+    pub fn kill_rival(&mut self) {
+        self.rival.take().inspect(|rival| self.kill(rival));
+    }
+
+    /// The server in use, or as often its rival.
+    pub fn any_server(&mut self) -> Rc<Server> {
+        self.rival.clone().filter(|_| self.rng.bool()).unwrap_or_else(|| self.server.clone())
+    }
+
+    /// Stripe 0 comes up most, as it does most.
+    pub fn any_stripe(&mut self) -> u32 {
+        let stripes = if self.is_sequence() { MOST_STRIPES } else { self.kind.stripes() };
+        if self.rng.bool() { 0 } else { self.rng.u32(..stripes) }
+    }
+
+    /// Dooms a stripe to crash at one of its next writes.
+    pub fn light_fuse(&mut self) {
+        self.any_server().object(self.any_stripe()).store().fuse = Some(self.rng.u32(..8));
+    }
+
+    pub fn evict_stripe(&mut self) {
+        let (server, stripe) = (self.any_server(), self.any_stripe());
+        self.events.note(Event::Evicted);
+        self.restart_stripe(&server, stripe, None);
+    }
+
+    pub fn disturb_stripe_clock(&mut self) {
+        let (server, stripe) = (self.any_server(), self.any_stripe() as usize);
+        let mut clock = server.clocks[stripe].get();
+        self.events.note(clock.disturb(self.now_ms, &mut self.rng));
+        self.events.note(Event::CoordinatorClock);
+        server.clocks[stripe].set(clock);
+    }
+
+    /// Ends the faults of the servers and the journal, and waits until the time is past all that their clocks have read.
+    pub fn calm(&mut self) {
+        self.outage_until_step = 0;
+        for server in [&self.server].into_iter().chain(&self.rival) {
+            server.clocks.iter().for_each(|clock| clock.set(Clock::TRUE));
+            (0..MOST_STRIPES).for_each(|stripe| server.object(stripe).store().fuse = None);
+        }
+        self.deliver_all();
+        // A stripe answers with the journal's last failure for a second.
+        self.now_ms = self.now_ms.max(self.shared.latest_clock_ms.get()) + 1_000;
+    }
+}
