@@ -1,11 +1,12 @@
 // A backup file: a line of JSON for its header, for each source, and for each page of rows, and last a checksum.
 import { MintError } from '../error.ts';
 import { batches, mapFew } from './batches.ts';
+import type { Admin } from './client.ts';
 import type { Recovery, Snapshot } from './recovery.ts';
 import type { Listing } from './sources.ts';
 
 export const FORMAT = 'mintid-backup';
-export const VERSION = 1;
+export const VERSION = 2;
 const BATCH_SIZE = 256;
 
 export interface Header {
@@ -18,6 +19,17 @@ export type Entry = { source: string; snapshot: Snapshot } | { source: string; r
 export const toLine = (record: Entry | { sha256: string }) => `${JSON.stringify(record)}\n`;
 
 export const headerLine = (header: Header) => `${JSON.stringify({ format: FORMAT, version: VERSION, ...header })}\n`;
+
+/** Every source. A catalog that has been lost lists them all only once the journal has refilled it. */
+export async function listWhole(admin: Admin): Promise<Listing[]> {
+  const { status, cause } = await admin.journal.health();
+  if (status === 'unreachable') throw new MintError('unavailable', `${cause}; a backup might lack sources`);
+  const { failures } = status === 'refused' ? { failures: [] } : await admin.journal.sweep();
+  const sources = await admin.listAll({ retired: true });
+  const [name, why] = failures.find(([name]) => !sources.some((source) => source.name === name)) ?? [];
+  if (name || (cause && sources.length === 0)) throw new MintError('unavailable', cause ?? `${name}: ${why}`);
+  return sources;
+}
 
 /** `blame` makes the error for a source that cannot be read. */
 export async function* readSources(
@@ -43,13 +55,13 @@ function blame(name: string, cause: MintError): MintError {
 }
 
 /** The whole file, in memory. The command line writes the same a line at a time. */
-export async function backupText(recovery: Recovery, list: () => Promise<Listing[]>): Promise<string> {
+export async function backupText(admin: Admin): Promise<string> {
   if (!globalThis.crypto?.subtle) {
     const advice = 'use HTTPS or localhost, or run mintid backup';
     throw new MintError('unsupported_runtime', `a backup's checksum needs crypto.subtle, which is absent; ${advice}`);
   }
   let text = headerLine({ at: new Date().toISOString(), final: false });
-  for await (const entry of readSources(recovery, await list(), false, blame)) text += toLine(entry);
+  for await (const entry of readSources(admin.recovery, await listWhole(admin), false, blame)) text += toLine(entry);
   const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)));
   return text + toLine({ sha256: Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('') });
 }

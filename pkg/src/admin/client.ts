@@ -1,8 +1,9 @@
-import { checkInteger, checkOptions, checkTime } from '../arguments.ts';
+import { checkInteger, checkOptions } from '../arguments.ts';
 import { type ConnectOptions, Server } from '../client/http.ts';
 import { backupText } from './backup.ts';
-import type { Recovery, RestoreRequest } from './recovery.ts';
-import { type Send, sender, sourcePath } from './routes.ts';
+import { type Journal, journal } from './journal.ts';
+import { type Recovery, recovery } from './recovery.ts';
+import { PLAN_VALUES, sender, sourcePath } from './routes.ts';
 import type {
   Counter,
   Defined,
@@ -25,8 +26,7 @@ import type {
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const PAGE_SIZE = 1_000;
-const SOURCE_VALUES = ['start', 'max', 'maxPerDay', 'numbers', 'next', 'mark'];
-const PLAN_VALUES = ['next', 'skipped', 'suggestedSkip'];
+const SOURCE_VALUES = ['start', 'max', 'maxPerDay', 'numbers', 'next', 'mark', 'room'];
 
 export interface AdminOptions extends ConnectOptions {
   /** How long each request may take; 30,000 by default. One that times out may still have been carried out. */
@@ -53,8 +53,6 @@ export interface Admin {
   /** Makes every later number greater than `past`. This cannot be undone. */
   advance(name: string, past: Wide, counter?: Counter): Promise<Source>;
   stripes(name: string, count: number): Promise<Source>;
-  /** After a restore, skips every ID that the source can have granted since `since`. This cannot be undone. */
-  fence(name: string, since: Date | number): Promise<Source>;
   /** Recent leases, newest first, or the one that `id` came from. */
   leases(name: string, id?: Wide): Promise<WindowLease[] | RunLease[]>;
   /** A Snowflake source's worker IDs in use: of each pool, the 1,024 that are held longest. */
@@ -71,35 +69,11 @@ export interface Admin {
   backup(): Promise<string>;
   /** The steps of a backup and a restore. */
   readonly recovery: Recovery;
+  readonly journal: Journal;
 }
 
 /** JSON would drop a key that is `undefined`, and the server would move another counter. It refuses an empty one. */
 const named = (counter: Counter = {}) => ('key' in counter ? { ...counter, key: counter.key ?? '' } : counter);
-
-function recovery(send: Send): Recovery {
-  const restore = (name: string, action: string, body: unknown) =>
-    send<never>('POST', sourcePath(name, action), { body, wide: PLAN_VALUES });
-  return {
-    snapshot: async (name, query) => send('GET', sourcePath(name, 'backup'), { query }),
-    async *rows(name) {
-      let from: string | undefined;
-      do {
-        const page: { rows: unknown[]; next: string | null } = await send('GET', sourcePath(name, 'rows'), {
-          query: { from },
-        });
-        if (page.rows.length > 0) yield page.rows;
-        from = page.next ?? undefined;
-      } while (from !== undefined);
-    },
-    state: (backup) => send('GET', '/v1/restore', { query: { backup } }),
-    startRun: async (backup) => (await send<{ run: string }>('PUT', '/v1/restore', { body: { backup } })).run,
-    plan: async (name, request: RestoreRequest) => restore(name, 'plan', { restore: request }),
-    begin: async (name, request) => restore(name, 'restore', request),
-    putRows: async (name, rows) => send('POST', sourcePath(name, 'rows'), { body: { rows } }),
-    release: async (name, run) => void (await send('POST', sourcePath(name, 'release'), { body: { run } })),
-    endRun: async (query) => void (await send('DELETE', '/v1/restore', { query })),
-  };
-}
 
 /**
  * A client of a server's admin routes. `token` is the admin token, so use it only where the operator alone can read it.
@@ -117,9 +91,7 @@ export function connectAdmin(options: AdminOptions): Admin {
 
   const list: Admin['list'] = async ({ after, limit = PAGE_SIZE, retired } = {}) => {
     const query = { after, limit, retired };
-    // The first release gave every source at once, and no `next`.
-    const { sources, next = null } = await send<{ sources: Listing[]; next?: string }>('GET', '/v1/sources', { query });
-    return { sources, next };
+    return send('GET', '/v1/sources', { query });
   };
 
   const listAll: Admin['listAll'] = async ({ retired } = {}) => {
@@ -128,7 +100,7 @@ export function connectAdmin(options: AdminOptions): Admin {
     return pages.flatMap((page) => page.sources);
   };
 
-  return {
+  const admin: Admin = {
     list,
     listAll,
     get: (name) => source('GET', name),
@@ -140,7 +112,6 @@ export function connectAdmin(options: AdminOptions): Admin {
     plan: async (name, step) => send('POST', sourcePath(name, 'plan'), { body: step, wide: PLAN_VALUES }),
     advance: async (name, past, counter) => source('POST', name, 'advance', { past, ...named(counter) }),
     stripes: (name, count) => source('POST', name, 'stripes', { count }),
-    fence: async (name, since) => source('POST', name, 'fence', { since: checkTime('since', since) }),
     leases: async (name, id) =>
       (await send<{ leases: never }>('GET', sourcePath(name, 'leases'), { query: { id }, wide: ['first'] })).leases,
     workers: async (name) => (await send<{ workers: never }>('GET', sourcePath(name, 'workers'))).workers,
@@ -148,7 +119,9 @@ export function connectAdmin(options: AdminOptions): Admin {
     keys: async (name, query) => send('GET', sourcePath(name, 'keys'), { query, wide: ['last'] }),
     token: async (request) => (await send<{ token: string }>('POST', '/v1/tokens', { body: request })).token,
     ready: async () => void (await send('GET', '/readyz')),
-    backup: () => backupText(recovery(send), () => listAll({ retired: true })),
+    backup: () => backupText(admin),
     recovery: recovery(send),
+    journal: journal(send),
   };
+  return admin;
 }

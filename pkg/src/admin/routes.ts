@@ -8,6 +8,8 @@ interface RouteOptions {
   wide?: string[];
 }
 
+export const PLAN_VALUES = ['next', 'skipped'];
+
 export type Send = <Answer>(method: string, path: string, options?: RouteOptions) => Promise<Answer>;
 
 export function sourcePath(name: string, action = ''): string {

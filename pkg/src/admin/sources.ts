@@ -53,11 +53,26 @@ type Nullable<Keys> = {
 /** The keys to change. One that is `null` goes back to its default. */
 export type Patch = Nullable<SnowflakeDefinition> | Nullable<SequenceDefinition> | Nullable<SeriesDefinition>;
 
+/** What a source has in the journal, and how far it can go on while that is out of reach. */
+export interface JournalUse {
+  /** Whether the journal lacks a change. */
+  behind: boolean;
+  bytes: number;
+  /** For a sequence: the numbers that are left below its ceiling. */
+  room?: bigint | null;
+  /** For a Snowflake source: the Unix time that its ceiling reaches. */
+  roomUntil?: number | null;
+}
+
 interface CommonState {
   /** The share that is gone, from 0 to 1. */
   spent: number;
-  /** These three are there only when they are true. */
+  /** There if the source is in a journal. */
+  journal?: JournalUse;
+  /** These four are there only when they are true. */
   paused?: true;
+  /** A change was cut off before every stripe had it. Make it again. */
+  outOfStep?: true;
   /** Paused by a restore that has not finished. Only finishing the restore resumes it. */
   restoring?: true;
   retired?: true;
@@ -71,7 +86,7 @@ type Described<Keys, Optional extends keyof Keys, State> = Required<Omit<Keys, O
 export interface PoolUse {
   total: number;
   inUse: number;
-  /** The Unix time before which a fence allows no lease, or 0. */
+  /** The Unix time before which a restore with no journal allows no lease, or 0. */
   fencedUntil: number;
 }
 
@@ -150,7 +165,6 @@ export interface Counter {
 /** A step to plan, with what its own method takes. */
 export type Step =
   | { advance: { past: Wide } & Counter }
-  | { fence: { since: number } }
   | { stripes: { count: number } }
   | { define: Definition }
   | { set: Patch }

@@ -4,6 +4,8 @@ import { apply } from './apply.ts';
 import { backup } from './backup.ts';
 import { type Command, InputError, UsageError } from './command.ts';
 import { init } from './init.ts';
+import { journal } from './journal.ts';
+import { clearProgress } from './progress.ts';
 import { mintCommands } from './mint.ts';
 import { readCommands } from './read.ts';
 import { explain } from './remote.ts';
@@ -25,6 +27,7 @@ const COMMANDS = new Map<string, Command>(
     apply,
     backup,
     restore,
+    journal,
   }),
 );
 
@@ -57,6 +60,7 @@ async function main([name = '', ...args]: string[]): Promise<number | undefined>
     checkEncoding(args);
     return await command.run(args);
   } catch (error) {
+    clearProgress();
     console.error(`mintid: ${explain(error)}`);
     if (!(error instanceof UsageError)) return 1;
     if (!(error instanceof InputError)) console.error(usage);

@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { parseInteger } from './command.ts';
+import { clearProgress } from './progress.ts';
 
 /** Prints a line, and waits while the reader is behind, so that a long output takes constant memory. */
 export async function print(line: string): Promise<void> {
+  clearProgress();
   if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
 }
 

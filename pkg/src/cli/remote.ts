@@ -3,7 +3,7 @@ import { Server } from '../client/http.ts';
 import { UsageError } from './command.ts';
 
 const DEFAULT_URL = 'http://127.0.0.1:8787';
-/** A fence visits every stripe that there can be. */
+/** A restore visits every stripe that there can be. */
 export const PATIENCE_MS = 60_000;
 
 export const REMOTE_HELP = `The server is MINTID_URL (${DEFAULT_URL} by default), and the token is MINTID_TOKEN.`;

@@ -1,20 +1,28 @@
+import { realpathSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { join, resolve } from 'node:path';
+import { hostname } from 'node:os';
+import { join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Admin, connectAdmin } from '../admin/client.ts';
 import type { Definition } from '../admin/sources.ts';
-import { type Command, parseInteger, parseOptions, UsageError } from './command.ts';
+import { type Command, parseInteger, parseOptions, required, UsageError } from './command.ts';
+import type { Send } from '../admin/routes.ts';
+import { sweep } from './journal.ts';
+import { clearProgress } from './progress.ts';
+import { explain, PATIENCE_MS } from './remote.ts';
+import { closeJournal, senderTo } from './serve/close.ts';
+import { setDamagedFilesAside } from './serve/damage.ts';
+import { isBucket, openJournal, serveJournal } from './serve/journal.ts';
+import { watchFolder } from './serve/watch.ts';
 import { checkpoint } from './serve/checkpoint.ts';
 import { DEMO_SOURCES, isLoopback } from './serve/demo.ts';
 import { createFolder, makePrivate } from './serve/folder.ts';
 import { lockFolder } from './serve/lock.ts';
 import { loadSecrets, SECRETS_FILE } from './serve/secrets.ts';
-import { findCopy, keepStamping, stamp } from './serve/stamp.ts';
+import { DEFAULT_JOURNAL, Stamper } from './serve/stamp.ts';
 import { supervise } from './serve/supervise.ts';
 
 const PASSED_ON = ['MINTID_PAUSED', 'MINTID_TOKEN_KEY_SECONDARY', 'MINTID_TOKEN_AUDIENCE'];
-/** How often a server that runs on a copy is asked whether it has been restored. */
-const RESTORED_POLL_MS = 200;
 /** How long the last lines may wait for a reader. */
 const FLUSH_MS = 1_000;
 
@@ -38,18 +46,41 @@ Or open ${url} in a browser. Its console asks for the admin token: ${adminToken}
 `;
 }
 
-function copyNotice(data: string, at: number): string {
-  return `mintid: minting is paused, because ${data} is a copy of a folder from ${new Date(at).toISOString()}.
-  If a server may have gone on after that, run:           mintid restore
-  If you only moved the folder while it was stopped, run: mintid restore --moved`;
+/** A bucket's address, or an absolute path. */
+function journalPlace(given: string | undefined, data: string): string {
+  const place = given === undefined ? join(data, DEFAULT_JOURNAL) : required('the place after --journal', given);
+  if (isBucket(place)) return place;
+  if (/^\w+:\/|^s3:/i.test(place)) throw new UsageError('--journal must be a folder, or s3://BUCKET/PREFIX');
+  if (resolve(place) === data) throw new UsageError('--journal must not be the data folder itself; leave it out');
+  return resolve(place);
+}
+
+function isInside(place: string, folder: string): boolean {
+  return !isBucket(place) && realpathSync(place).startsWith(realpathSync(folder) + sep);
+}
+
+/** A server that may not use its journal still answers, since that is what `mintid restore` talks to. */
+async function joinJournal(admin: Admin, send: Send): Promise<void> {
+  try {
+    const { cause } = await admin.journal.health();
+    if (cause) return console.error(`mintid: ${cause}`);
+    await send('POST', '/v1/journal/start');
+    for (const [name, cause] of await sweep(admin)) console.error(`mintid: ${name}: ${cause}`);
+  } catch (error) {
+    console.error(`mintid: ${explain(error)}`);
+  } finally {
+    clearProgress();
+  }
 }
 
 export const serve: Command = {
-  usage: '[--port 8787] [--host 127.0.0.1] [--data .mintid] [--demo]',
+  usage: '[--port 8787] [--host 127.0.0.1] [--data .mintid] [--journal DIR | s3://BUCKET/PREFIX] [--demo]',
   summary: 'Runs the server on workerd',
   details: [
     'State is kept in the --data folder, which one server uses at a time. --port 0 takes any free port.',
-    'On a copy of that folder, the server starts paused and waits for mintid restore.',
+    'The journal is in that folder too, and covers damaged files. Put it elsewhere, and it covers the loss of the folder.',
+    'S3 takes AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, AWS_REGION and AWS_ENDPOINT_URL.',
+    'On a copy of the folder, the server starts paused and waits for mintid restore.',
     `MINTID_ADMIN_TOKEN and MINTID_TOKEN_KEY come from the environment, else from ${SECRETS_FILE} there, made on first need.`,
     '--demo, on loopback only, defines demo sources and gives the web page a token for those. Its folder is .mintid-demo.',
   ].join('\n'),
@@ -58,57 +89,69 @@ export const serve: Command = {
       port: { type: 'string', default: '8787' },
       host: { type: 'string', default: '127.0.0.1' },
       data: { type: 'string' },
+      journal: { type: 'string' },
       demo: { type: 'boolean', default: false },
     });
     const port = parseInteger('--port', values.port, 0, 65_535);
     const host = isIPv6(values.host) ? `[${values.host}]` : values.host;
     if (values.demo && !isLoopback(host))
       throw new UsageError('--demo hands out tokens, so it needs a loopback --host');
-
     const data = resolve(values.data ?? (values.demo ? '.mintid-demo' : '.mintid'));
+    const place = journalPlace(values.journal, data);
+
     createFolder(data);
     const lock = await lockFolder(data);
     makePrivate(data);
     const secrets = loadSecrets(data);
-    const copy = findCopy(data);
-    // An operator who starts a copy with MINTID_PAUSED knows what it is, and may raise its marks by hand.
-    const awaitsRestore = copy !== undefined && !process.env.MINTID_PAUSED;
-    if (!awaitsRestore) stamp(data);
+    const stamper = new Stamper(data);
+    setDamagedFilesAside(data, stamper.hasHadJournal);
+    // Before the journal's folder is made, which would pass for the trace of a lost stamp.
+    if (!stamper.copy) stamper.stamp();
+    const journal = await serveJournal(await openJournal(place), () => stamper.check());
+    const site = {
+      server: stamper.server,
+      label: `${hostname()}:${data}`,
+      copy: stamper.copy && JSON.stringify({ ...stamper.copy, hasJournal: isInside(place, data) }),
+      secret: journal.secret,
+    };
     const passedOn = PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
-    const server = await supervise({
-      host,
-      port,
-      data,
-      modules: { 'index.js': packaged('worker/index.js'), 'index_bg.wasm': packaged('worker/index_bg.wasm') },
-      variables: {
-        ...secrets,
-        ...Object.fromEntries(passedOn),
-        ...(values.demo && { MINTID_DEMO: 'on' }),
-        ...(copy && { MINTID_COPY: copy.id }),
-      },
-      page: { module: packaged('serve-page.js'), folder: packaged('www') },
-      keepOpen: lock,
+    const variables = { ...secrets, ...Object.fromEntries(passedOn), ...(values.demo && { MINTID_DEMO: 'on' }) };
+    const server = await supervise((boot) => {
+      stamper.check();
+      return {
+        host,
+        port,
+        data,
+        modules: { 'index.js': packaged('worker/index.js'), 'index_bg.wasm': packaged('worker/index_bg.wasm') },
+        variables: { ...variables, MINTID_SITE: JSON.stringify({ ...site, boot }) },
+        page: { module: packaged('serve-page.js'), folder: packaged('www') },
+        journal: journal.address,
+        keepOpen: lock,
+      };
     });
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, server.stop);
 
-    const url = `http://${host}:${server.port}`;
+    const [url, token] = [`http://${host}:${server.port}`, secrets.MINTID_ADMIN_TOKEN];
     const ownUrl = url.replace('//*:', '//127.0.0.1:');
-    const admin = () => connectAdmin({ url: ownUrl, token: secrets.MINTID_ADMIN_TOKEN });
-    const isRestored = async () => !awaitsRestore || (await admin().recovery.state()).copiedAt === null;
-    const stopStamping = keepStamping(data, isRestored, RESTORED_POLL_MS);
-    try {
+    const admin = connectAdmin({ url: ownUrl, token, timeoutMs: PATIENCE_MS });
+    const stopWatching = watchFolder(stamper, async () => !(await admin.recovery.state()).copiedAt, server.fail);
+    const announce = async () => {
       const isKept = !process.env.MINTID_ADMIN_TOKEN;
-      if (values.demo) await defineDemoSources(admin());
-      if (awaitsRestore) console.error(copyNotice(data, copy.at));
+      await joinJournal(admin, senderTo(ownUrl, token));
+      if (values.demo && !stamper.copy) await defineDemoSources(admin);
       console.log(`mintid is listening on ${url}, with its state in ${data}`);
       // A demo is watched by a person, and other output may go to a log.
-      if (values.demo) console.log(greeting(url, isKept ? secrets.MINTID_ADMIN_TOKEN : 'that of MINTID_ADMIN_TOKEN'));
+      if (values.demo) console.log(greeting(url, isKept ? token : 'that of MINTID_ADMIN_TOKEN'));
       else if (isKept) console.log(`The admin token is in ${join(data, SECRETS_FILE)}`);
-      await server.ended;
+    };
+    try {
+      const [lastRun] = await Promise.all([server.ended, announce()]);
+      stamper.check();
+      if (journal.written.size > 0) await closeJournal(lastRun, token, journal.written);
       await checkpoint(data);
     } finally {
       server.stop();
-      stopStamping();
+      stopWatching();
       setTimeout(() => process.exit(), FLUSH_MS).unref();
     }
   },

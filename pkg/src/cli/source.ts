@@ -7,7 +7,6 @@ import { parseJson, readJson } from './json.ts';
 import { CONSENT, CONSENT_HELP, consents, describePlan } from './plans.ts';
 import { print } from './print.ts';
 import { REMOTE_HELP, remoteAdmin } from './remote.ts';
-import { parseTime } from './time.ts';
 
 /** Room for spaces, which are dropped on the way to the server. */
 const MAX_INPUT_KIB = 4 * MAX_DEFINITION_KIB;
@@ -72,14 +71,6 @@ const ACTIONS: Record<string, Action> = {
       return { step: { stripes: { count } }, send: (admin) => admin.stripes(name, count) };
     },
   },
-  fence: {
-    arity: 2,
-    asks: true,
-    prepare(name, text = '') {
-      const since = parseTime('SINCE', text);
-      return { step: { fence: { since } }, send: (admin) => admin.fence(name, since) };
-    },
-  },
 };
 
 async function run(args: string[]): Promise<undefined> {
@@ -124,9 +115,8 @@ export const source: Command = {
   leases NAME [ID]     Recent leases, or the one that ID came from
   advance NAME PAST    Makes every later number greater than PAST; on a series, of one --key and --period
   stripes NAME COUNT   Restripes while serving
-  fence NAME SINCE     Skips all that it can have granted since then (2026-05-01T03:00:00Z or Unix milliseconds)
 
-For retire, advance, stripes and fence:
+For retire, advance and stripes:
 ${CONSENT_HELP}
 
 ${REMOTE_HELP}`,

@@ -12,7 +12,9 @@ declare module 'cloudflare:workers' {
 declare module 'runtime:rust-worker' {
   const worker: new (context: unknown, env: unknown) => { fetch(request: Request): Promise<Response> };
   export default worker;
-  export const Coordinator: typeof worker;
+  export class Coordinator extends worker {
+    alarm(): Promise<unknown>;
+  }
 }
 
 /** The server's main module, which is built from `worker/server.ts`. */

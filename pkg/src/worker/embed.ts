@@ -14,6 +14,11 @@ export interface CoordinatorNamespace {
 export interface EmbedOptions {
   /** Each is created when it is first used. */
   sources?: Record<string, Definition> | undefined;
+  /**
+   * `false` creates sources with no D1 database bound as `MINTID_JOURNAL`. They then start again, and repeat their IDs, if
+   * the Worker is renamed or deleted.
+   */
+  journal?: false | undefined;
 }
 
 export interface Embedded extends Client {
@@ -28,12 +33,13 @@ export interface Embedded extends Client {
 const embeddings = new WeakMap<object, Map<string, Embedded>>();
 let lastId = 0;
 
-function create(namespace: CoordinatorNamespace, sources: Record<string, Definition>): Embedded {
+function create(namespace: CoordinatorNamespace, sources: Record<string, Definition>, needsJournal: boolean): Embedded {
   const id = ++lastId;
   const declared = new Map(Object.entries(sources).map(([name, source]) => [checkName(name), toJson(source)]));
+  const names = [...declared.keys()];
   /** Runs the server's routes in this isolate. A trusted call needs no token. */
   const run = (request: Request, isTrusted: boolean) => {
-    const embedding = { id, isTrusted, declared: (name: string) => declared.get(name) };
+    const embedding = { id, isTrusted, names, needsJournal, declared: (name: string) => declared.get(name) };
     const bindings = { ...env, ASSETS: undefined, COORDINATOR: namespace, 'mintid embedding': embedding };
     return new Server({ waitUntil }, bindings).fetch(request);
   };
@@ -65,8 +71,11 @@ export function embed(namespace: CoordinatorNamespace, options?: EmbedOptions): 
   if (typeof namespace?.getByName !== 'function') {
     throw invalid("embed needs a Durable Object binding of the class Coordinator; check the binding's name");
   }
-  const { sources = {} } = checkOptions(options);
-  const [key, known] = [toJson(checkOptions(sources, 'sources')), embeddings.get(namespace) ?? new Map()];
-  if (!known.has(key)) embeddings.set(namespace, known.set(key, create(namespace, sources)));
+  const { sources = {}, journal } = checkOptions(options);
+  if (journal !== undefined && journal !== false) {
+    throw invalid('journal can only be false; to have one, bind a D1 database as MINTID_JOURNAL');
+  }
+  const [key, known] = [toJson([checkOptions(sources, 'sources'), journal]), embeddings.get(namespace) ?? new Map()];
+  if (!known.has(key)) embeddings.set(namespace, known.set(key, create(namespace, sources, journal !== false)));
   return known.get(key);
 }

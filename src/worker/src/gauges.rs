@@ -20,6 +20,15 @@ impl Gauges {
             |metric: &str, labels: &str, value: f64| samples.push((metric.to_owned(), labels.to_owned(), value));
         add("source_paused", "", f64::from(record.admit(None).is_err()));
         add("source_spent_ratio", "", status.spent);
+        if let Some(journal) = status.journal {
+            add("journal_behind", "", journal.behind.into());
+            add("journal_bytes", "", journal.bytes as f64);
+            journal.room.into_iter().for_each(|room| add("journal_room_numbers", "", room as f64));
+            journal
+                .room_until
+                .into_iter()
+                .for_each(|until_ms| add("journal_room_until_timestamp_seconds", "", (until_ms / 1000) as f64));
+        }
         match &status.progress {
             Progress::Snowflake { layout, workers, .. } => {
                 lifetime_ms = Some((layout.epoch_ms(), layout.end_ms()));
@@ -28,6 +37,7 @@ impl Gauges {
                     let labels = format!(",pool=\"{pool}\"");
                     add("workers", &labels, used.total as f64);
                     add("workers_in_use", &labels, used.in_use as f64);
+                    add("workers_wait_until_timestamp_seconds", &labels, (used.fenced_until / 1000) as f64);
                 }
             }
             Progress::Sequence { stripes, .. } => {

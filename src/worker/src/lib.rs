@@ -5,7 +5,6 @@ mod calendar;
 mod coordinator;
 mod gauges;
 mod health;
-mod hold;
 mod http;
 mod link;
 mod log;

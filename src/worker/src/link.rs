@@ -14,7 +14,9 @@ use worker::js_sys::{Object, Reflect};
 use worker::wasm_bindgen_futures::JsFuture;
 use worker::web_sys::Response;
 
-use crate::messages::{Answer, CATALOG, CLOSED_IDLE, CatalogCommand, Message, VERSION};
+use crate::messages::{
+    Answer, CATALOG, CLOSED_IDLE, CatalogCommand, Declared, Health, JournalCommand, JournalStatus, Message, VERSION,
+};
 use crate::platform::{Bindings, Namespace, Thrown, describe, jitter, sleep};
 use crate::text::to_json;
 use crate::{health, log};
@@ -23,6 +25,8 @@ const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE_MS: u64 = 50;
 /// For all attempts together. It is shorter than a client's own patience, so that another stripe gets its turn.
 const PATIENCE_MS: u64 = 2_500;
+/// For an operator's command, which may wait for several reads and writes of the journal.
+const LONG_PATIENCE_MS: u64 = 20_000;
 /// A longer message goes in the body, since Cloudflare allows a URL 16 KB.
 const MAX_URL_BYTES: usize = 4_096;
 
@@ -43,7 +47,7 @@ pub struct Stripes {
     bindings: Bindings,
     source: String,
     location: Option<String>,
-    declared: Option<Map<String, Value>>,
+    declared: Option<Declared>,
 }
 
 pub fn source(bindings: &Bindings, name: &str) -> SourceHandle<Stripes> {
@@ -62,7 +66,8 @@ pub fn declared(
     location: Option<String>,
     keys: Map<String, Value>,
 ) -> SourceHandle<Stripes> {
-    SourceHandle(Stripes { declared: Some(keys), ..source_at(bindings, name, location).0 })
+    let needs_journal = bindings.embedding().is_some_and(|embedding| embedding.needs_journal());
+    SourceHandle(Stripes { declared: Some(Declared { keys, needs_journal }), ..source_at(bindings, name, location).0 })
 }
 
 impl Link for Stripes {
@@ -84,6 +89,26 @@ impl Link for Stripes {
 
 pub async fn catalog<T: DeserializeOwned>(bindings: &Bindings, command: CatalogCommand) -> Result<T> {
     send(bindings, CATALOG, None, &Message::Catalog(command)).await?.map_err(as_outage)
+}
+
+pub async fn journal<T: DeserializeOwned>(bindings: &Bindings, command: JournalCommand) -> Result<T> {
+    send(bindings, CATALOG, None, &Message::Journal(command)).await?.map_err(as_outage)
+}
+
+/// A catalog that does not answer in time is waiting for the journal.
+pub async fn journal_health(bindings: &Bindings) -> Health {
+    let unreachable =
+        |error: Error| Health { status: JournalStatus::Unreachable, cause: Some(error.message.into()), owner: None };
+    journal(bindings, JournalCommand::Health).await.unwrap_or_else(unreachable)
+}
+
+fn patience_ms(message: &Message) -> u64 {
+    let is_for_a_caller = match message {
+        Message::Ledger { command, .. } => command.draws() || **command == Command::Read,
+        Message::Journal(command) => *command == JournalCommand::Health,
+        Message::Catalog(_) => true,
+    };
+    if is_for_a_caller { PATIENCE_MS } else { LONG_PATIENCE_MS }
 }
 
 pub async fn is_listed(bindings: &Bindings, name: &str) -> Result<bool> {
@@ -110,9 +135,9 @@ async fn send<T: DeserializeOwned>(
     location: Option<&str>,
     message: &Message,
 ) -> Result<Result<T>> {
-    let outage = |message: &'static str, cause: &str| {
+    let outage = |message: &str, cause: &str| {
         log::fault(object, cause);
-        Error::new(Code::Unavailable, message)
+        Error::new(Code::Unavailable, message.to_owned())
     };
     let unbound = "the Worker has no Durable Object binding named COORDINATOR";
     let namespace = bindings.coordinators().ok_or_else(|| outage(unbound, unbound))?;
@@ -125,12 +150,14 @@ async fn send<T: DeserializeOwned>(
     };
     let letter = Letter { object, location, url, body };
 
-    let text = match select(pin!(deliver(&namespace, &letter)), pin!(sleep(PATIENCE_MS))).await {
+    let text = match select(pin!(deliver(&namespace, &letter)), pin!(sleep(patience_ms(message)))).await {
         Either::Left((Ok(text), _)) => text,
         Either::Left((Err(thrown), _)) => {
-            let is_overloaded = thrown.overloaded() == Some(true);
-            let message = if is_overloaded { "the coordinator is overloaded" } else { "the coordinator failed" };
-            return Err(outage(message, &describe(&thrown)));
+            let message = match thrown.overloaded() {
+                Some(true) => "the coordinator is overloaded".to_owned(),
+                _ => with_remedy("the coordinator failed", bindings, &namespace, object),
+            };
+            return Err(outage(&message, &describe(&thrown)));
         }
         Either::Right(_) => return Err(outage("the coordinator did not answer in time", "timeout")),
     };
@@ -139,7 +166,24 @@ async fn send<T: DeserializeOwned>(
     let mut costs = COSTS.get();
     *if object == CATALOG { &mut costs.catalog_rows_written } else { &mut costs.rows_written } += answer.rows_written;
     COSTS.set(costs);
-    Ok(answer.outcome)
+    Ok(answer.outcome.map_err(|error| match error.code {
+        Code::StorageFailed if error.message.contains("SQLITE_CORRUPT") => {
+            Error::new(error.code, with_remedy(&error.message, bindings, &namespace, object))
+        }
+        _ => error,
+    }))
+}
+
+/// Under `mintid serve` an object is a file, which the journal can stand in for.
+fn with_remedy(message: &str, bindings: &Bindings, namespace: &Namespace, object: &str) -> String {
+    if !bindings.is_self_hosted() {
+        return message.to_owned();
+    }
+    format!(
+        "{message}. If the log shows that it is damaged, stop the server, remove mintid-Coordinator/{}.sqlite* from its \
+         folder, and start it again: it is rebuilt from the journal",
+        namespace.id_of(object).text()
+    )
 }
 
 /// Every command may be repeated, so whatever the runtime calls retryable is retried.

@@ -1,7 +1,8 @@
 //! What the Worker and its Durable Objects say to each other.
 
 use mintid::Result;
-use mintid_ledger::Command;
+use mintid_ledger::journal::ServerRecord;
+use mintid_ledger::{Command, Words};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -21,9 +22,17 @@ pub enum Message {
         command: Box<Command>,
         /// What an application that embeds the coordinator says the source is.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        declared: Option<Map<String, Value>>,
+        declared: Option<Declared>,
     },
     Catalog(CatalogCommand),
+    Journal(JournalCommand),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Declared {
+    pub keys: Map<String, Value>,
+    /// False if the application has said that it does without a journal.
+    pub needs_journal: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +43,7 @@ pub struct Answer<T> {
 }
 
 /// A source, with what the catalog has noted of the source.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CatalogEntry {
     pub name: String,
@@ -52,7 +61,7 @@ pub enum CatalogCommand {
     /// Whether a source is listed.
     Has(String),
     /// Sources in order of name, as [`CatalogEntry`]. With `gauges`, those that were read longest ago come first.
-    Page { after: String, limit: Option<u32>, retired: bool, gauges: bool },
+    Page { after: String, limit: Option<u32>, retired: bool, gauges: bool, declared: Vec<(String, String)> },
     /// Lists a source that an operator has changed. `snapshot` and `gauges` are JSON.
     Note { name: String, kind: String, revision: u32, retired: bool, snapshot: Option<String>, gauges: String },
     /// The snapshot of the last note, if any.
@@ -61,8 +70,77 @@ pub enum CatalogCommand {
     Gauges { read_at_ms: u64, by_name: Vec<(String, String)> },
     /// A source is granting, and will not say so again for a while.
     Active(String),
-    /// A setting of the whole server.
-    Get(String),
-    /// Changes one. It also shows that storage can be written.
-    Set(String, Option<String>),
+    /// Shows that storage can be written.
+    Probe,
+}
+
+/// To the catalog, about the whole server.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub enum JournalCommand {
+    /// The server's standing, or why it may not use its journal.
+    Check,
+    Health,
+    /// The server's evidence, without a look at the journal.
+    Known,
+    /// The same with a look: as it is, or as it will be after a takeover.
+    Evidence {
+        planned: Option<Words>,
+    },
+    /// A page of the names in the journal.
+    Sources {
+        after: String,
+    },
+    PlanRestore(Words),
+    BeginRestore(Words),
+    FinishRestore,
+    PlanAttach,
+    Attach,
+    /// One step of the sweep.
+    Sweep,
+    Complete,
+    SetRunning(bool),
+    Close {
+        keys: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum JournalStatus {
+    Ok,
+    /// It lacks some of the sources that the server had before it.
+    Filling,
+    Unreachable,
+    /// The server grants nothing.
+    Refused,
+    None,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Health {
+    pub status: JournalStatus,
+    pub cause: Option<String>,
+    pub owner: Option<Owner>,
+}
+
+/// A journal's owner, as an operator is shown it.
+#[derive(Serialize, Deserialize)]
+pub struct Owner {
+    server: String,
+    label: String,
+    since: u64,
+    running: bool,
+    at: u64,
+}
+
+impl From<ServerRecord> for Owner {
+    fn from(record: ServerRecord) -> Self {
+        Self {
+            server: record.owner,
+            label: record.label,
+            since: record.owned_since_ms,
+            running: record.is_running,
+            at: record.at_ms,
+        }
+    }
 }

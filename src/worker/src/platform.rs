@@ -6,6 +6,8 @@ use wasm_bindgen::prelude::*;
 use worker::js_sys::{Date, Promise};
 use worker::web_sys::{Request, Response};
 
+use crate::coordinator::Site;
+
 #[wasm_bindgen]
 extern "C" {
     /// Read anew for each request: an isolate can outlive a change of its secrets.
@@ -21,15 +23,16 @@ extern "C" {
     pub fn paused(this: &Bindings) -> JsValue;
     #[wasm_bindgen(method, getter = MINTID_TOKEN_AUDIENCE)]
     fn token_audience(this: &Bindings) -> JsValue;
-    /// `mintid serve` sets these two.
-    #[wasm_bindgen(method, getter = MINTID_COPY)]
-    pub fn copy(this: &Bindings) -> JsValue;
+    /// `mintid serve` sets this.
     #[wasm_bindgen(method, getter = MINTID_MAX_AWAKE)]
     pub fn max_awake(this: &Bindings) -> JsValue;
     #[wasm_bindgen(method, getter = COORDINATOR)]
     pub fn coordinators(this: &Bindings) -> Option<Namespace>;
     #[wasm_bindgen(method, getter = ASSETS)]
     pub fn assets(this: &Bindings) -> Option<Fetcher>;
+    /// Set for a Durable Object.
+    #[wasm_bindgen(method, getter, js_name = "mintid site")]
+    pub fn site(this: &Bindings) -> Site;
     /// Set by `embed`. No variable or binding can have this name.
     #[wasm_bindgen(method, getter, js_name = "mintid embedding")]
     pub fn embedding(this: &Bindings) -> Option<Embedding>;
@@ -43,10 +46,20 @@ extern "C" {
     pub fn is_trusted(this: &Embedding) -> bool;
     #[wasm_bindgen(method)]
     fn declared(this: &Embedding, name: &str) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    pub fn names(this: &Embedding) -> Vec<String>;
+    #[wasm_bindgen(method, getter = needsJournal)]
+    pub fn needs_journal(this: &Embedding) -> bool;
 
     pub type Namespace;
     #[wasm_bindgen(method, catch, js_name = getByName)]
     pub fn stub(this: &Namespace, name: &str, options: &JsValue) -> Result<Fetcher, Thrown>;
+    #[wasm_bindgen(method, js_name = idFromName)]
+    pub fn id_of(this: &Namespace, name: &str) -> ObjectId;
+
+    pub type ObjectId;
+    #[wasm_bindgen(method, js_name = toString)]
+    pub fn text(this: &ObjectId) -> String;
 
     pub type Fetcher;
     #[wasm_bindgen(method, catch)]
@@ -60,6 +73,11 @@ extern "C" {
     pub fn retryable(this: &Thrown) -> Option<bool>;
     #[wasm_bindgen(method, getter)]
     pub fn overloaded(this: &Thrown) -> Option<bool>;
+    #[wasm_bindgen(method, getter)]
+    pub fn message(this: &Thrown) -> Option<String>;
+
+    #[wasm_bindgen(js_namespace = crypto, js_name = randomUUID)]
+    pub fn new_uuid() -> String;
     #[wasm_bindgen(js_name = String)]
     pub fn describe(thrown: &Thrown) -> String;
 

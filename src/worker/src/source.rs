@@ -1,15 +1,19 @@
 //! Reaching a source to change it, and saying how it stands.
 
 use mintid::Result;
-use mintid_ledger::{Definition, Evidence, Record, SourceHandle, Status, lost_stripe, unknown_source};
+use mintid_ledger::{Definition, Evidence, Record, SourceHandle, Status, Words, lost_stripe, unknown_source};
 use serde::Serialize;
 
+use crate::cache;
 use crate::gauges::Gauges;
 use crate::link::{self, Stripes};
-use crate::messages::CatalogCommand;
+use crate::messages::{CatalogCommand, JournalCommand};
 use crate::platform::{Bindings, now_ms};
 use crate::text::to_json;
-use crate::{cache, hold};
+
+const NOT_IN_JOURNAL: &str =
+    "the last change holds on this server, but is not yet in the journal: a takeover would not know of it";
+const OUT_OF_STEP: &str = "the stripes disagree, because the last change was cut off: make that change again";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,10 +56,16 @@ impl<'a> Named<'a> {
         link::is_listed(self.bindings, self.name).await
     }
 
-    /// The record of a source that is listed. The catalog is all that remembers one whose only stripe is lost.
+    /// The record of a source that is listed, or that the application declares and this then creates.
+    ///
+    /// The catalog is all that remembers one whose only stripe is lost.
     pub async fn listed_record(&self) -> Result<Option<Record>> {
         if !self.is_listed().await? {
-            return Ok(None);
+            if self.bindings.declared(self.name).is_none() {
+                return Ok(None);
+            }
+            cache::forget(self.bindings, self.name);
+            cache::find(self.bindings, self.name).await?;
         }
         self.handle(&None).find().await?.ok_or_else(|| lost_stripe(0)).map(Some)
     }
@@ -65,18 +75,22 @@ impl<'a> Named<'a> {
         self.listed_record().await?.filter(|record| !record.retired).ok_or_else(unknown_source)
     }
 
-    pub async fn evidence(&self) -> Result<Evidence> {
+    pub async fn evidence(&self, planned: Option<Words>) -> Result<Evidence> {
         let cataloged: Option<String> =
             link::catalog(self.bindings, CatalogCommand::Snapshot(self.name.to_owned())).await?;
         Ok(Evidence {
             is_listed: cataloged.is_some() || self.is_listed().await?,
             cataloged: cataloged.and_then(|json| serde_json::from_str(&json).ok()),
-            copied_at_ms: hold::copy(self.bindings).await?.map(|copy| copy.at_ms),
+            ..link::journal(self.bindings, JournalCommand::Evidence { planned }).await?
         })
     }
 
     pub async fn describe(&self, record: &Record) -> Result<Description<'a>> {
         let status = self.handle(&record.location).status(record, now_ms()).await?;
+        let is_behind = status.journal.is_some_and(|journal| journal.behind);
+        let warnings = [(is_behind, NOT_IN_JOURNAL), (!status.out_of_step.is_empty(), OUT_OF_STEP)];
+        let warnings =
+            warnings.into_iter().filter_map(|(applies, warning)| applies.then(|| warning.to_owned())).collect();
         let restoring = record.is_restoring();
         let state = State { status, paused: record.paused || restoring, restoring, retired: record.retired };
         Ok(Description {
@@ -84,7 +98,7 @@ impl<'a> Named<'a> {
             definition: record.definition().with_defaults(),
             state,
             reset_keys: vec![],
-            warnings: vec![],
+            warnings,
         })
     }
 

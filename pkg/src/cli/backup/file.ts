@@ -12,8 +12,6 @@ export interface Backup extends Header {
   file: string;
   checksum: string;
   snapshots: Map<string, Snapshot>;
-  /** The sources that have rows. */
-  withRows: Set<string>;
 }
 
 export async function syncFolderOf(file: string): Promise<void> {
@@ -61,7 +59,7 @@ export async function* readEntries(file: string): AsyncGenerator<Entry, Header &
     const record = parse(line);
     if (!header) {
       if (record.format !== FORMAT) throw new Error(`${file} is not a file that mintid backup wrote`);
-      if (record.version !== VERSION) {
+      if (record.version !== 1 && record.version !== VERSION) {
         throw new Error(
           `${file} has format ${record.version}, and this mintid reads format ${VERSION}; upgrade mintid`,
         );
@@ -80,11 +78,10 @@ export async function* readEntries(file: string): AsyncGenerator<Entry, Header &
 
 /** Reads and checks the whole file. */
 export async function readBackup(file: string): Promise<Backup> {
-  const [snapshots, withRows] = [new Map<string, Snapshot>(), new Set<string>()];
+  const snapshots = new Map<string, Snapshot>();
   const entries = readEntries(file);
   for (let read = await entries.next(); ; read = await entries.next()) {
-    if (read.done) return { ...read.value, file, snapshots, withRows };
+    if (read.done) return { ...read.value, file, snapshots };
     if ('snapshot' in read.value) snapshots.set(read.value.source, read.value.snapshot);
-    else withRows.add(read.value.source);
   }
 }

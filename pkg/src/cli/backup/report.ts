@@ -1,7 +1,9 @@
-// What `mintid restore` tells the operator.
+// What `mintid restore` tells the operator of each source.
 import type { Restored } from '../../admin/recovery.ts';
+import { isoTime } from '../journal.ts';
 import { counted, describeEffect, section } from '../plans.ts';
 import { explain } from '../remote.ts';
+import type { Backup } from './file.ts';
 
 /** What came of one source. */
 export interface Result {
@@ -11,27 +13,37 @@ export interface Result {
 }
 
 const HEADLINES: Record<Restored['outcome'], string> = {
-  fenced: 'goes on above all that it can have granted',
+  recovered: 'goes on above all that the journal allowed it',
   moved: 'goes on where it left off',
+  skipped: 'goes on above all that it can have granted',
   unbounded: 'STAYS PAUSED: nothing says how much it has granted since',
-  repeated: 'already restored from this backup, and not raised again',
+  disproved: 'STAYS PAUSED: it has been seen further on than the journal or --moved says',
+  repeated: 'already restored in this way, and not raised again',
   untouched: 'whole, and left as it is',
 };
 
-function howToBound(name: string, { suggestedSkip, before }: Restored, command: string): string[] {
-  const known = before?.next == null ? '' : `its next number was ${before.next} when it was last seen; `;
-  const skip = `${command} --source ${name} --skip ${suggestedSkip ?? 'COUNT'}`;
-  const basis =
-    suggestedSkip === null
-      ? 'more than it can have granted'
-      : 'its history suggests this figure, so check it against what you know';
-  return [`give it the server's complete log: ${command} --log LOG`, `or skip: ${skip}`, `(${known}${basis})`];
+const quoted = (word: string) => (/^[\w./:+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** The times of the other backups whose rows a source waits for. */
+const otherFilesOwed = ({ owedRows }: Restored, backup: Backup | undefined) =>
+  Object.entries(owedRows).flatMap(([checksum, at]) => (checksum === backup?.checksum ? [] : at));
+
+export function staysPaused({ restored }: Result, backup: Backup | undefined): boolean {
+  return !restored || restored.needsBound || otherFilesOwed(restored, backup).length > 0;
 }
 
-/** How a series makes up for what it has forgotten. */
-function seriesBound({ kind, outcome, snapshot }: Restored, isLogged: boolean): string[] {
-  if (kind !== 'series' || outcome !== 'fenced') return [];
-  if (isLogged) return ["the log's numbers and refs go back into its register"];
+function howToBound(name: string, { before, outcome }: Restored, backup: Backup | undefined): string[] {
+  const command = `mintid restore${backup ? ` ${quoted(backup.file)}` : ''}`;
+  const known = before?.next == null ? '' : `; its next number was ${before.next} when it was last seen`;
+  return [
+    ...(backup?.final && outcome === 'unbounded' ? [`if no server has run from this file: ${command} --moved`] : []),
+    `to skip: ${command} --source ${name} --skip COUNT`,
+    `(COUNT is more numbers than it can have granted since${known})`,
+  ];
+}
+
+function seriesSkip({ kind, outcome, snapshot }: Restored): string[] {
+  if (kind !== 'series' || outcome !== 'skipped') return [];
   const { count, through } = Object((snapshot.skips as object[]).at(-1));
   return [
     `every key skips ${counted(BigInt(count), 'number')} in each period that begins by ${through}`,
@@ -39,14 +51,18 @@ function seriesBound({ kind, outcome, snapshot }: Restored, isLogged: boolean): 
   ];
 }
 
-/** `command` is how to run the same restore again. */
-export function describeResult({ name, restored, error }: Result, command: string, isLogged: boolean): string {
-  if (!restored || error) return section(name, [`FAILED: ${explain(error)}`]);
+export function describeResult({ name, restored, error }: Result, backup: Backup | undefined): string {
+  if (!restored) return section(name, [`FAILED: ${explain(error)}`]);
+  const owed = otherFilesOwed(restored, backup).map(
+    (at) =>
+      `STAYS PAUSED: a restore of ${at ? `the backup from ${isoTime(at)}` : 'a backup'} was cut off; run mintid restore with that file`,
+  );
   return section(name, [
-    HEADLINES[restored.outcome],
+    ...(owed.length > 0 && !restored.needsBound ? [] : [HEADLINES[restored.outcome]]),
+    ...owed,
     ...describeEffect(restored),
-    ...seriesBound(restored, isLogged),
-    ...(restored.outcome === 'unbounded' ? howToBound(name, restored, command) : []),
+    ...seriesSkip(restored),
+    ...(restored.needsBound ? howToBound(name, restored, backup) : []),
     ...(restored.paused ? [`it was paused before, and stays so until: mintid source resume ${name}`] : []),
   ]);
 }

@@ -35,14 +35,16 @@ ${STEPS}
 
 const wranglerConfig = (
   name: string,
-) => `# What has been leased is stored under this name. Under another name or environment, the server starts empty.
-name = "${name}"
+) => `name = "${name}"
 main = "worker.js"
 compatibility_date = "${COMPATIBILITY_DATE}"
 
 assets = { directory = "node_modules/mintid/pkg/dist/www" }
 durable_objects = { bindings = [{ name = "COORDINATOR", class_name = "Coordinator" }] }
 migrations = [{ tag = "v1", new_sqlite_classes = ["Coordinator"] }]
+
+# The journal, from which a Worker that is lost or renamed is restored. wrangler creates the database at the first deploy.
+d1_databases = [{ binding = "MINTID_JOURNAL", database_name = "${name}-journal" }]
 
 # Query strings stay out of the log, because Tinyid's clients put their token there.
 observability = { enabled = true, redact_query_string = true }

@@ -11,12 +11,13 @@ import {
   statSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { DEFAULT_JOURNAL } from './stamp.ts';
 import { UNIQUE_KEY } from './workerd.ts';
 
 const IGNORE_ALL = '# Written by mintid serve.\n*\n';
 /** For a folder that holds other files too, such as a project's own. */
-const IGNORE_OWN = `\n# Written by mintid serve.\n/${UNIQUE_KEY}/\n/secrets.json*\n/stamp.*\n`;
-const OWN_NAME = new RegExp(`^(${UNIQUE_KEY}|secrets\\.json.*|stamp\\..*|lost\\+found)$`);
+const IGNORE_OWN = `\n# Written by mintid serve.\n/${UNIQUE_KEY}/\n/${DEFAULT_JOURNAL}/\n/secrets.json*\n/stamp.*\n`;
+const OWN_NAME = new RegExp(`^(${UNIQUE_KEY}|${DEFAULT_JOURNAL}|secrets\\.json.*|stamp\\..*|lost\\+found)$`);
 
 export function createFolder(data: string): void {
   // workerd inherits it.

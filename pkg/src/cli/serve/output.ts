@@ -1,18 +1,14 @@
-// Passing workerd's output on. workerd stops while it cannot write, so nothing that a stranger can cause may wait for a
-// reader.
-import { fstatSync, writeSync } from 'node:fs';
+// Passing workerd's output on. workerd stops while it cannot write, so nothing may wait for a reader.
+import { writeSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 
-/** How much may wait for a reader that is behind, before lines that no restore needs are dropped. */
+/** How much may wait for a reader that is behind, before lines are dropped. */
 const MAX_WAITING_BYTES = 256 * 1024;
 const KEPT_LINES = 20;
 
-/** Whether lines on standard error can fill the pipe that standard output waits for, as after `2>&1 |`. */
-export function outputsShareAPipe(): boolean {
-  const [output, errors] = [fstatSync(1), fstatSync(2)];
-  return (output.isFIFO() || output.isSocket()) && output.ino === errors.ino && output.dev === errors.dev;
-}
+/** Where workerd's log goes: to this process's own streams, nowhere, or to a file descriptor. */
+export type Output = 'inherit' | 'ignore' | number;
 
 /** A function that writes a line to `target`, or drops it while that is far behind. It says how many it dropped. */
 function lossyWriter(target: Writable): (line: string) => void {
@@ -26,15 +22,11 @@ function lossyWriter(target: Writable): (line: string) => void {
   };
 }
 
-/** Passes workerd's standard error on. Returns a list that always holds its last lines, apart from the Worker's own, and tells `hear` of each. */
-export function relayErrors(
-  errors: Readable,
-  output: 'inherit' | 'ignore' | number,
-  hear?: (line: string) => void,
-): string[] {
+/** Returns a list that always holds the last lines, apart from the Worker's own, and tells `hear` of each. */
+export function relay(lines: Readable, output: Output, inherited: Writable, hear?: (line: string) => void): string[] {
   const lastWords: string[] = [];
-  const pass = output === 'inherit' ? lossyWriter(process.stderr) : undefined;
-  createInterface(errors).on('line', (line) => {
+  const pass = output === 'inherit' ? lossyWriter(inherited) : undefined;
+  createInterface(lines).on('line', (line) => {
     if (typeof output === 'number') writeSync(output, `${line}\n`);
     else pass?.(line);
     if (line.startsWith('{')) return;

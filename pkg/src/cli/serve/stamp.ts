@@ -1,17 +1,28 @@
 // Noticing that the data folder is a copy. No copy can keep the time at which a file came into being, so the server keeps
 // making a file anew and noting that time in the stamp.
+import { createHash, randomUUID } from 'node:crypto';
 import { closeSync, existsSync, fsyncSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { UNIQUE_KEY } from './workerd.ts';
 
 const STAMP = 'stamp.json';
 /** They take turns, so that the stamp names one that is whole, whenever a crash comes. */
 const WITNESSES = ['stamp.a', 'stamp.b'];
-const EVERY_MS = 5_000;
+export const DEFAULT_JOURNAL = 'journal';
 
 interface Stamp {
   at: number;
   witness: string;
   born: string | undefined;
+  /** Absent until the folder has been served with a journal. */
+  server?: string;
+}
+
+export interface Copy {
+  /** When the original was last served from. */
+  at: number;
+  /** Tells this copy from any other. */
+  id: string;
 }
 
 /** Linux's birth time outlasts a `chown`, which containers do at each start. Elsewhere a copy can keep it. */
@@ -20,23 +31,32 @@ function birthOf(file: string): string | undefined {
   return stats && String((process.platform === 'linux' && stats.birthtimeNs) || stats.ctimeNs);
 }
 
+/** One that is damaged counts as missing. */
 function readStamp(folder: string): Stamp | undefined {
-  const file = join(folder, STAMP);
-  if (!existsSync(file)) return undefined;
-  const text = readFileSync(file, 'utf8');
   try {
-    const stamp: Stamp = JSON.parse(text);
-    if (Number.isSafeInteger(stamp.at) && WITNESSES.includes(stamp.witness)) return stamp;
-  } catch {}
-  throw new Error(
-    `${file} is damaged, so this folder may be an old copy: remove that file, start with MINTID_PAUSED=1, and run mintid restore --since TIME`,
-  );
+    const stamp: Stamp = JSON.parse(readFileSync(join(folder, STAMP), 'utf8'));
+    return Number.isSafeInteger(stamp.at) && WITNESSES.includes(stamp.witness) ? stamp : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function findCopy(folder: string, stamp: Stamp | undefined): Copy | undefined {
+  if (stamp && birthOf(join(folder, stamp.witness)) === stamp.born) return undefined;
+  if (stamp) return { at: stamp.at, id: `${stamp.at}/${birthOf(join(folder, STAMP))}` };
+  // The first release left no stamp. Any later one left more than that file.
+  const trace = [STAMP, ...WITNESSES, DEFAULT_JOURNAL].map((name) => join(folder, name)).find(existsSync);
+  if (!trace || !existsSync(join(folder, UNIQUE_KEY))) return undefined;
+  return { at: Math.floor(statSync(trace).mtimeMs), id: `unstamped/${birthOf(trace)}` };
 }
 
 function replace(folder: string, name: string, text: string): void {
   const draft = join(folder, 'stamp.new');
   writeFileSync(draft, text, { flush: true });
   renameSync(draft, join(folder, name));
+}
+
+function syncFolder(folder: string): void {
   const descriptor = openSync(folder, 'r');
   try {
     fsyncSync(descriptor);
@@ -45,42 +65,47 @@ function replace(folder: string, name: string, text: string): void {
   }
 }
 
-/** Replaces both witnesses, so that a backup that is unpacked over this folder does not find its own. */
-export function stamp(folder: string): void {
-  const isFirstInUse = readStamp(folder)?.witness === WITNESSES[0];
-  for (const witness of isFirstInUse ? WITNESSES.toReversed() : WITNESSES) {
-    const at = Date.now();
-    replace(folder, witness, `${at}\n`);
-    replace(folder, STAMP, `${JSON.stringify({ at, witness, born: birthOf(join(folder, witness)) })}\n`);
+/** A data folder's stamp, for as long as a server runs on it. */
+export class Stamper {
+  readonly copy: Copy | undefined;
+  /** Who the server is. A copy is another server. */
+  readonly server: string;
+  readonly hasHadJournal: boolean;
+  readonly #folder: string;
+  #fingerprint: string;
+
+  constructor(folder: string) {
+    const stamp = readStamp(folder);
+    this.copy = findCopy(folder, stamp);
+    const heir = this.copy && createHash('sha256').update(`${stamp?.server} ${this.copy.id}`).digest('hex');
+    this.server = heir ?? stamp?.server ?? randomUUID();
+    this.hasHadJournal = stamp?.server !== undefined;
+    this.#folder = folder;
+    this.#fingerprint = this.#takeFingerprint();
   }
-}
 
-/** If the folder is a copy: when the original was last served from, and what tells this copy from any other. */
-export function findCopy(folder: string): { at: number; id: string } | undefined {
-  const found = readStamp(folder);
-  if (!found || birthOf(join(folder, found.witness)) === found.born) return undefined;
-  return { at: found.at, id: `${found.at}/${birthOf(join(folder, STAMP))}` };
-}
+  #takeFingerprint(): string {
+    const [folder, stamp] = ['.', STAMP].map((name) => statSync(join(this.#folder, name), { throwIfNoEntry: false }));
+    return [folder?.ino, stamp?.ino, stamp?.mtimeMs].join();
+  }
 
-/** Stamps now and then, from when `mayStart` first says so. Returns the way to stop, which stamps once more. */
-export function keepStamping(folder: string, mayStart: () => Promise<boolean>, retryMs: number): () => void {
-  let [hasStarted, isStopped] = [false, false];
-  const tryStamp = () => {
-    try {
-      if (hasStarted) stamp(folder);
-    } catch {
-      // The last stamp stands, and /readyz reports a disk that is full.
+  /** Throws once the folder has been removed, swapped for another, or had a copy unpacked over it. */
+  check(): void {
+    if (this.#takeFingerprint() === this.#fingerprint) return;
+    throw new Error(`${this.#folder} is no longer the folder that the server started on; start the server again`);
+  }
+
+  /** Replaces both witnesses, so that a backup that is unpacked over this folder does not find its own. */
+  stamp(): void {
+    this.check();
+    const [folder, server] = [this.#folder, this.server];
+    for (const witness of readStamp(folder)?.witness === WITNESSES[0] ? WITNESSES.toReversed() : WITNESSES) {
+      const at = Date.now();
+      replace(folder, witness, `${at}\n`);
+      syncFolder(folder);
+      replace(folder, STAMP, `${JSON.stringify({ at, witness, born: birthOf(join(folder, witness)), server })}\n`);
+      this.#fingerprint = this.#takeFingerprint();
+      syncFolder(folder);
     }
-  };
-  const turn = async () => {
-    hasStarted ||= await mayStart().catch(() => false);
-    if (isStopped) return;
-    tryStamp();
-    setTimeout(turn, hasStarted ? EVERY_MS : retryMs).unref();
-  };
-  turn();
-  return () => {
-    isStopped = true;
-    tryStamp();
-  };
+  }
 }

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { startWorkerd, type WorkerdOptions } from './workerd.ts';
 
 /** A server that ends again and again is left to whatever started it. */
@@ -10,9 +11,11 @@ const MAX_AWAKE = 10_000;
 
 export interface Supervised {
   port: number;
-  /** Resolves after `stop`, and rejects if workerd cannot be kept running. */
-  ended: Promise<void>;
+  /** Resolves after `stop`, to the options of the last run. It rejects if workerd cannot be kept running. */
+  ended: Promise<WorkerdOptions>;
   stop(): void;
+  /** Ends workerd at once, and has `ended` reject. */
+  fail(error: Error): void;
 }
 
 /** Node has raised it as far as it may, and workerd inherits that. */
@@ -30,26 +33,33 @@ function fileLimitWatcher(fileLimit: number): (line: string) => void {
   };
 }
 
-/** Runs workerd, and starts it again on the same port whenever it ends. Whatever it granted is on disk. */
-export async function supervise(given: WorkerdOptions): Promise<Supervised> {
+/** Runs workerd, and starts it again on the same port whenever it ends. `prepare` gives the options for each boot. */
+export async function supervise(prepare: (boot: string) => WorkerdOptions): Promise<Supervised> {
   const fileLimit = openFileLimit();
   const maxAwake = Math.min(Math.floor(fileLimit / FILES_PER_OBJECT), MAX_AWAKE);
-  const variables = { ...given.variables, MINTID_MAX_AWAKE: String(maxAwake) };
-  const options = { ...given, variables, onError: fileLimitWatcher(fileLimit) };
+  const onError = fileLimitWatcher(fileLimit);
+  const nextBoot = (): WorkerdOptions => {
+    const given = prepare(randomUUID());
+    return { ...given, variables: { ...given.variables, MINTID_MAX_AWAKE: String(maxAwake) }, onError };
+  };
+  let options = nextBoot();
   let workerd = await startWorkerd(options);
   const { port } = workerd;
   let isStopping = false;
+  let failure: Error | undefined;
 
-  async function keepRunning(): Promise<void> {
+  async function keepRunning(): Promise<WorkerdOptions> {
     for (let ends: number[] = []; ; ) {
       const status = await workerd.exited;
-      if (isStopping) return;
+      if (failure) throw failure;
+      if (isStopping) return options;
       const cause = `workerd ended${status === null ? ' by a signal' : ` with status ${status}`}`;
       ends = [...ends.filter((at) => performance.now() - at < WITHIN_MS), performance.now()];
       if (ends.length >= MAX_ENDS) throw new Error(`${cause}, and it has ended ${MAX_ENDS} times in ten seconds`);
       console.error(`mintid: ${cause}. Starting it again`);
-      workerd = await startWorkerd({ ...options, port });
-      if (isStopping) workerd.stop();
+      options = { ...nextBoot(), port };
+      workerd = await startWorkerd(options);
+      if (isStopping || failure) workerd.stop();
     }
   }
 
@@ -59,6 +69,10 @@ export async function supervise(given: WorkerdOptions): Promise<Supervised> {
     stop() {
       isStopping = true;
       workerd.drain();
+    },
+    fail(error) {
+      failure = error;
+      workerd.stop();
     },
   };
 }

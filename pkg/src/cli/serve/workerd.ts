@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { outputsShareAPipe, relayErrors } from './output.ts';
+import { type Output, relay } from './output.ts';
 
 export const COMPATIBILITY_DATE = '2026-01-01';
 /** Names the objects' folder. With another key, a server would start empty. */
@@ -26,10 +26,11 @@ export interface WorkerdOptions {
   variables: Record<string, string>;
   /** The Worker that stands in for Cloudflare's static assets, and the folder that it serves. */
   page?: { module: string; folder: string };
+  /** The address at which the journal's store is served. */
+  journal?: string;
   /** A file descriptor for workerd to keep open while it lives. */
   keepOpen?: number;
-  /** Where workerd's log goes. */
-  output?: 'inherit' | 'ignore' | number;
+  output?: Output;
   /** Hears each line that workerd itself writes to standard error. */
   onError?: (line: string) => void;
 }
@@ -54,7 +55,7 @@ function findWorkerd(): string {
   throw new Error('serve needs the workerd package. Run: npm install workerd');
 }
 
-function config({ modules, variables, page }: WorkerdOptions): string {
+function config({ modules, variables, page, journal }: WorkerdOptions): string {
   const module = (name: string) =>
     `(name = "${name}", ${name.endsWith('.wasm') ? 'wasm' : 'esModule'} = embed "${name}")`;
   const bindings = Object.keys(variables)
@@ -76,12 +77,14 @@ function config({ modules, variables, page }: WorkerdOptions): string {
           compatibilityDate = "${COMPATIBILITY_DATE}",
           bindings = [
             ${bindings} ${page ? '(name = "ASSETS", service = "page"),' : ''}
+            ${journal ? '(name = "MINTID_SERVE", service = "journal"),' : ''}
             (name = "COORDINATOR", durableObjectNamespace = "Coordinator"),
           ],
           durableObjectNamespaces = [(className = "Coordinator", uniqueKey = "${UNIQUE_KEY}", enableSql = true)],
           durableObjectStorage = (localDisk = "data"),
         )),
         ${page ? pageServices : ''}
+        ${journal ? `(name = "journal", external = (address = "${journal}", http = ())),` : ''}
       ],
       sockets = [(name = "http", http = (), service = "mintid")],
     );`;
@@ -103,7 +106,7 @@ function whyNotStarted({ host, port, data }: WorkerdOptions, lastWords: string[]
     return `workerd could not listen on ${host}:${port}; check --host and --port: ${said}`;
   if (!/sqlite/i.test(said)) return `workerd could not start: ${said}`;
   return `workerd could not open its storage in ${data}: ${said}
-Check that the disk has room and that this user may write every file there. If a file is damaged, restore a backup.`;
+Check that the disk has room and that this user may write every file there. Move a damaged file away: the journal rebuilds it.`;
 }
 
 export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
@@ -120,17 +123,15 @@ export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
       ...['serve', join(folder, 'config.capnp'), '--control-fd=3', `--socket-addr=http=${host}:${port}`],
       ...[`--directory-path=data=${data}`, ...(page ? [`--directory-path=files=${page.folder}`] : [])],
     ];
-    // The lines that a restore needs go straight to their reader, before the lease is sent, wherever that is safe.
-    const isRelayed = output === 'inherit' && outputsShareAPipe();
     const child = spawn(binary, args, {
       env: { ...process.env, ...variables },
-      stdio: ['ignore', isRelayed ? 'pipe' : output, 'pipe', 'pipe', keepOpen],
+      stdio: ['ignore', 'pipe', 'pipe', 'pipe', keepOpen],
     });
     await once(child, 'spawn');
     const exited = once(child, 'close').then(([status]) => status as number | null);
     tieToThisProcess(child.pid as number, once(child, 'exit'));
-    if (child.stdout) createInterface(child.stdout).on('line', (line) => process.stdout.write(`${line}\n`));
-    const lastWords = relayErrors(child.stderr as Readable, output, options.onError);
+    relay(child.stdout as Readable, output, process.stdout);
+    const lastWords = relay(child.stderr as Readable, output, process.stderr, options.onError);
 
     const listening = once(createInterface(child.stdio[3] as Readable), 'line');
     const [line] = await Promise.race([listening, exited.then(() => [])]);

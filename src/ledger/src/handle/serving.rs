@@ -40,7 +40,7 @@ impl<L: Link> SourceHandle<L> {
     /// Brings every stripe level with the journal, and gives the record, if the source has one. That puts a source in a
     /// journal that lacks it, takes it over from another server, or rebuilds it.
     pub async fn sync(&self) -> Result<Option<Record>> {
-        let Reply::Record(record) = self.0.call(0, Command::Sync).await? else { return Ok(None) };
+        let Some(record) = self.sync_first().await? else { return Ok(None) };
         self.broadcast(1..record.kind.stripes(), &Command::Sync).await?;
         // A stripe of an earlier generation would serve again, if its file went back to before a seal that the journal lacks.
         for stripe in (record.kind.stripes()..MAX_STRIPES).filter(|_| record.generation > 0) {
@@ -49,6 +49,11 @@ impl<L: Link> SourceHandle<L> {
             }
         }
         Ok(Some(record))
+    }
+
+    /// The same for stripe 0 alone.
+    pub async fn sync_first(&self) -> Result<Option<Record>> {
+        Ok(self.0.call(0, Command::Sync).await?.record().ok())
     }
 
     /// The worker IDs that are in use. Only a Snowflake source has any.

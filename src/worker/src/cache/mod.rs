@@ -37,13 +37,18 @@ pub fn check_running(bindings: &Bindings) -> Result<()> {
     if !bindings.paused().is_truthy() {
         return Ok(());
     }
-    SOURCES.take();
+    forget_all();
     Err(Error::new(Code::Unavailable, "minting is paused (MINTID_PAUSED is set)").retry_after(5_000))
 }
 
 /// Drops this isolate's leases on a source, so that its next IDs follow a change at once.
 pub fn forget(bindings: &Bindings, name: &str) {
     SOURCES.with_borrow_mut(|sources| sources.remove(&key(bindings, name)));
+}
+
+/// The same for every source.
+pub fn forget_all() {
+    SOURCES.take();
 }
 
 /// Takes in a change to a source, if this isolate knows it.

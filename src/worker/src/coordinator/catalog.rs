@@ -6,18 +6,20 @@
 use std::cell::Cell;
 
 use mintid::Result;
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use worker::SqlStorageValue;
 
-use super::sql::{Database, number};
+use super::sql::{Database, failed, number};
 use crate::messages::{CatalogCommand, CatalogEntry};
+use crate::text::to_json;
 
 /// How long a stripe that has said it is granting goes on without saying so again.
 pub const ACTIVE_MS: u64 = 60_000;
 
 const SCHEMA: &str = "CREATE TABLE sources (name TEXT PRIMARY KEY, kind TEXT NOT NULL) WITHOUT ROWID";
-/// The first release had neither, and passes over both.
+/// A catalog of format 1 may have neither.
 const LATER_TABLES: &str = "
     CREATE TABLE IF NOT EXISTS notes (
         name TEXT PRIMARY KEY, revision INTEGER NOT NULL DEFAULT 0, retired INTEGER NOT NULL DEFAULT 0, snapshot TEXT,
@@ -49,27 +51,68 @@ impl Catalog {
         Self { database, has_tables: false.into() }
     }
 
+    /// Whether there is anything to read. Reading leaves nothing behind.
+    fn is_readable(&self) -> Result<bool> {
+        if self.has_tables.get() || self.database.has_tables()? { self.prepare().map(|()| true) } else { Ok(false) }
+    }
+
+    fn prepare(&self) -> Result<()> {
+        if !self.has_tables.get() {
+            self.database.prepare(SCHEMA).and_then(|()| self.database.write(LATER_TABLES, []))?;
+            self.has_tables.set(true);
+        }
+        Ok(())
+    }
+
+    fn text(&self, query: &str, key: &str) -> Result<Option<String>> {
+        if self.is_readable()? {
+            Ok(self.database.row(query, [key.into()])?.and_then(|row: TextRow| row.text))
+        } else {
+            Ok(None)
+        }
+    }
+
+    pub fn has(&self, name: &str) -> Result<bool> {
+        Ok(self.text("SELECT name AS text FROM sources WHERE name = ?", name)?.is_some())
+    }
+
+    /// A page of names, retired ones too.
+    pub fn names(&self, after: &str, limit: u32) -> Result<Vec<String>> {
+        Ok(self.page(after, Some(limit), true, false)?.into_iter().map(|entry| entry.name).collect())
+    }
+
+    /// Something about the whole server.
+    pub fn setting<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        let json = self.text("SELECT value AS text FROM settings WHERE key = ?", key)?;
+        json.map(|json| serde_json::from_str(&json).map_err(failed)).transpose()
+    }
+
+    pub fn set_setting(&self, key: &str, value: &impl Serialize) -> Result<()> {
+        self.prepare()?;
+        self.database.write("REPLACE INTO settings VALUES (?, ?)", [key.into(), to_json(value).into()])
+    }
+
     pub fn handle(&self, command: CatalogCommand, now_ms: u64) -> Result<Value> {
         use CatalogCommand::*;
         let database = &self.database;
-        if !self.has_tables.get() {
-            match command {
-                Has(_) if !database.has_tables()? => return Ok(false.into()),
-                Page { .. } if !database.has_tables()? => return Ok(json!([])),
-                Snapshot(_) | Get(_) | Active(_) if !database.has_tables()? => return Ok(Value::Null),
-                _ => database.create(SCHEMA).and_then(|()| database.write(LATER_TABLES, []))?,
-            }
-            self.has_tables.set(true);
+        if matches!(command, Note { .. } | Gauges { .. } | Active(_)) {
+            self.prepare()?;
         }
-        let text = |query, key: String| {
-            Result::Ok(json!(database.row(query, [key.into()])?.and_then(|row: TextRow| row.text)))
-        };
         match command {
-            Has(name) => return Ok((!text("SELECT name AS text FROM sources WHERE name = ?", name)?.is_null()).into()),
-            Page { after, limit, retired, gauges } => return Ok(json!(self.page(after, limit, retired, gauges)?)),
-            Snapshot(name) => return text("SELECT snapshot AS text FROM notes WHERE name = ?", name),
-            Get(key) => return text("SELECT value AS text FROM settings WHERE key = ?", key),
-            Set(key, value) => database.write("REPLACE INTO settings VALUES (?, ?)", [key.into(), value.into()])?,
+            Has(name) => return Ok(self.has(&name)?.into()),
+            Page { after, limit, retired, gauges, declared } => {
+                let mut entries = self.page(&after, limit, retired, gauges)?;
+                for (name, kind) in declared {
+                    if name > after && !self.has(&name)? {
+                        let place = entries.partition_point(|entry| entry.name < name);
+                        entries.insert(place, CatalogEntry { name, kind, ..CatalogEntry::default() });
+                    }
+                }
+                entries.truncate(limit.unwrap_or(u32::MAX) as usize);
+                return Ok(json!(entries));
+            }
+            Snapshot(name) => return Ok(self.text("SELECT snapshot AS text FROM notes WHERE name = ?", &name)?.into()),
+            Probe => self.set_setting("probedAt", &now_ms)?,
             Note { name, kind, revision, retired, snapshot, gauges } => {
                 let name = SqlStorageValue::from(name);
                 database.write("INSERT OR IGNORE INTO sources VALUES (?, ?)", [name.clone(), kind.into()])?;
@@ -93,7 +136,10 @@ impl Catalog {
         Ok(Value::Null)
     }
 
-    fn page(&self, after: String, limit: Option<u32>, retired: bool, gauges: bool) -> Result<Vec<CatalogEntry>> {
+    fn page(&self, after: &str, limit: Option<u32>, retired: bool, gauges: bool) -> Result<Vec<CatalogEntry>> {
+        if !self.is_readable()? {
+            return Ok(Vec::new());
+        }
         let (column, order) = if gauges { ("gauges", "read_at, name") } else { ("NULL", "name") };
         let query = format!(
             "SELECT name, kind, retired, {column} AS gauges, read_at <= active_until AS outdated

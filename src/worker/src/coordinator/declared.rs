@@ -1,17 +1,23 @@
 //! Taking in what an application's code declares of a source, before the command that brought it is carried out.
 
 use mintid::{Code, Error, Result};
+use mintid_ledger::journal::Host;
 use mintid_ledger::{Definition, DeployHistory, Record, lost_stripe};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::host::Server;
 use super::sql::{Database, failed};
 use crate::calendar;
+use crate::messages::Declared;
 use crate::platform::now_ms;
 use crate::source::Named;
 use crate::text::to_json;
 
-/// The first release has no such table, and passes over it.
+const NO_JOURNAL: &str = "embed creates a source only with a journal, since a renamed Worker would otherwise start it again. \
+    If this Worker replaces another, bind that one's D1 database as MINTID_JOURNAL and run mintid restore. If it has data of its \
+    own, such as staging, bind a database of its own, or pass journal: false";
+
 const TABLE: &str = "CREATE TABLE IF NOT EXISTS declared (id INTEGER PRIMARY KEY, json TEXT NOT NULL)";
 
 fn load(database: &Database) -> Result<DeployHistory> {
@@ -28,27 +34,34 @@ fn load(database: &Database) -> Result<DeployHistory> {
 
 /// Creates or changes the source as an operator would, through its other stripes and the catalog. It is cut off and run
 /// again without harm, since the declaration is noted last.
-pub async fn take_in(database: &Database, source: Named<'_>, keys: Map<String, Value>) -> Result<()> {
+pub async fn take_in(database: &Database, server: &Server, name: &str, declared: Declared) -> Result<()> {
+    let (source, Declared { keys, needs_journal }) = (Named { bindings: &server.bindings, name }, declared);
     if load(database)?.has_seen(&keys) {
         return Ok(());
     }
     if source.bindings.coordinators().is_none() {
         return Err(Error::invalid("the Worker that exports Coordinator must also have a binding to it"));
     }
-    let Some(record) = apply(database, &source, &keys).await? else { return Ok(()) };
+    let may_create = !needs_journal || server.journal().is_some();
+    let Some(record) = apply(database, &source, &keys, may_create).await? else { return Ok(()) };
     source.tell_catalog(&record).await?;
     // Another call may have brought the same declaration meanwhile.
-    let mut declared = load(database)?;
-    if !declared.has_seen(&keys) {
-        declared.note(keys);
+    let mut history = load(database)?;
+    if !history.has_seen(&keys) {
+        history.note(keys);
         database.write(TABLE, [])?;
-        database.write("REPLACE INTO declared VALUES (0, ?)", [to_json(&declared).into()])?;
+        database.write("REPLACE INTO declared VALUES (0, ?)", [to_json(&history).into()])?;
     }
     Ok(())
 }
 
 /// The source as it then stands, unless it is retired or being restored.
-async fn apply(database: &Database, source: &Named<'_>, keys: &Map<String, Value>) -> Result<Option<Record>> {
+async fn apply(
+    database: &Database,
+    source: &Named<'_>,
+    keys: &Map<String, Value>,
+    may_create: bool,
+) -> Result<Option<Record>> {
     // In this order, because a source is listed only after it is stored.
     let is_listed = source.is_listed().await?;
     let defined = match source.handle(&None).find().await? {
@@ -58,6 +71,7 @@ async fn apply(database: &Database, source: &Named<'_>, keys: &Map<String, Value
             source.handle(&record.location).patch(&patch).await?
         }
         None if is_listed => return Err(Error { code: Code::Unavailable, ..lost_stripe(0) }),
+        None if !may_create => return Err(Error::new(Code::Conflict, NO_JOURNAL)),
         None => {
             let definition = Definition::from_keys(keys.clone())?;
             calendar::check_zone(&definition.kind)?;

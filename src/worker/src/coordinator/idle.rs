@@ -10,6 +10,7 @@ use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use worker::js_sys::Function;
 
+use super::sweep::Storage;
 use crate::messages::CLOSED_IDLE;
 use crate::platform::{Bindings, now_ms};
 
@@ -23,6 +24,8 @@ extern "C" {
     pub type ObjectState;
     #[wasm_bindgen(method, getter)]
     fn abort(this: &ObjectState) -> Function;
+    #[wasm_bindgen(method, getter)]
+    pub fn storage(this: &ObjectState) -> Storage;
     #[wasm_bindgen(js_name = setTimeout)]
     fn set_timeout(callback: &Function, wait_ms: u32, argument: &str) -> JsValue;
     #[wasm_bindgen(js_name = clearTimeout)]
@@ -36,30 +39,54 @@ thread_local! {
 
 /// What an object does when no call comes.
 pub enum IdlePolicy {
+    Unlimited,
     StayOpen { called_at_ms: Rc<Cell<u64>> },
-    Close { abort: Function, timer: Cell<JsValue> },
+    Close { abort: Function, timer: Cell<JsValue>, calls: Cell<u32> },
 }
 
+/// Keeps an object open while it lasts, since a write to the journal may take any time.
+pub struct Busy(Rc<IdlePolicy>);
+
 impl IdlePolicy {
-    /// `None` where there is no limit.
-    pub fn choose(state: &ObjectState, bindings: &Bindings) -> Option<Self> {
-        let limit: usize = bindings.max_awake().as_string()?.parse().ok()?;
+    pub fn choose(state: &ObjectState, bindings: &Bindings) -> Self {
+        let Some(limit) = bindings.max_awake().as_string().and_then(|text| text.parse().ok()) else {
+            return Self::Unlimited;
+        };
         OPEN_OBJECTS.with_borrow_mut(|open| {
             let called_at_ms = Rc::new(Cell::new(now_ms()));
             open.retain(|other| called_at_ms.get().abs_diff(other.get()) < EVICTED_MS);
             if open.len() >= limit {
-                return Some(Self::Close { abort: state.abort().bind0(state), timer: JsValue::UNDEFINED.into() });
+                return Self::Close {
+                    abort: state.abort().bind0(state),
+                    timer: JsValue::UNDEFINED.into(),
+                    calls: 0.into(),
+                };
             }
             open.push(called_at_ms.clone());
-            Some(Self::StayOpen { called_at_ms })
+            Self::StayOpen { called_at_ms }
         })
     }
 
-    pub fn note_call(&self, now_ms: u64) {
-        match self {
-            Self::StayOpen { called_at_ms } => called_at_ms.set(now_ms),
-            // The timer calls `abort` itself: that ends the script which is running, so no wasm may be on the stack.
-            Self::Close { abort, timer } => clear_timeout(&timer.replace(set_timeout(abort, LINGER_MS, CLOSED_IDLE))),
+    pub fn busy(self: &Rc<Self>) -> Busy {
+        match &**self {
+            Self::Unlimited => {}
+            Self::StayOpen { called_at_ms } => called_at_ms.set(now_ms()),
+            Self::Close { timer, calls, .. } => {
+                clear_timeout(&timer.take());
+                calls.update(|calls| calls + 1);
+            }
+        }
+        Busy(self.clone())
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        // The timer calls `abort` itself: that ends the script which is running, so no wasm may be on the stack.
+        if let IdlePolicy::Close { abort, timer, calls } = &*self.0
+            && calls.replace(calls.get() - 1) == 1
+        {
+            timer.set(set_timeout(abort, LINGER_MS, CLOSED_IDLE));
         }
     }
 }

@@ -2,41 +2,45 @@
 
 mod catalog;
 mod declared;
+mod host;
 mod idle;
+mod journal;
 mod register;
 mod sql;
 mod store;
+mod sweep;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 
-use mintid::{Code, Error, Lease, MAX_ID, Result};
-use mintid_ledger::{Caller, Command, Ledger, Reply};
+use mintid::{Code, Error, Result};
+use mintid_ledger::journal::Stripe;
+use mintid_ledger::{Command, Reply};
 use serde::Serialize;
 use wasm_bindgen::JsCast;
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
 use self::catalog::{ACTIVE_MS, Catalog};
-use self::idle::IdlePolicy;
+use self::host::Server;
+pub use self::host::Site;
+use self::idle::{IdlePolicy, ObjectState};
+use self::journal::Registrar;
 use self::sql::Database;
 use self::store::SqlStore;
-use crate::messages::{Answer, CatalogCommand, Message, VERSION};
-use crate::platform::{Bindings, now_ms};
-use crate::source::Named;
+use self::sweep::Sweeper;
+use crate::messages::{Answer, CatalogCommand, Declared, Message, VERSION};
+use crate::platform::now_ms;
 use crate::text::{decode, to_json};
 use crate::{link, log};
 
-/// A log line for each ticket would slow the object, so one line covers this many.
-const TICKETS_PER_LOG_LINE: u64 = 1_000;
-
-#[durable_object(fetch)]
+#[durable_object(alarm)]
 pub struct Coordinator {
     state: State,
-    bindings: Bindings,
-    idle_policy: Option<IdlePolicy>,
+    server: Rc<Server>,
+    idle_policy: Rc<IdlePolicy>,
     database: Database,
-    catalog: Catalog,
-    ledger: RefCell<Ledger<SqlStore>>,
-    logged_through: Cell<Option<u64>>,
+    registrar: Registrar,
+    stripe: OnceCell<Rc<Stripe<SqlStore>>>,
     /// When the catalog was last told that this stripe is granting.
     announced_at_ms: Cell<u64>,
 }
@@ -44,21 +48,20 @@ pub struct Coordinator {
 impl DurableObject for Coordinator {
     fn new(state: State, env: Env) -> Self {
         let database = Database::new(state.storage().sql());
-        let (state, bindings) = (state._inner(), env.unchecked_into());
+        let (state, server) = (state._inner(), Server::new(env.unchecked_into()));
+        let object: &ObjectState = state.unchecked_ref();
         Self {
-            idle_policy: IdlePolicy::choose(state.unchecked_ref(), &bindings),
+            idle_policy: IdlePolicy::choose(object, &server.bindings).into(),
+            registrar: Registrar::new(Catalog::new(database.clone()), Sweeper::new(object.storage())),
             state: state.into(),
-            bindings,
-            ledger: Ledger::new(SqlStore::new(database.clone())).into(),
-            catalog: Catalog::new(database.clone()),
+            server: server.into(),
             database,
-            logged_through: None.into(),
+            stripe: OnceCell::new(),
             announced_at_ms: 0.into(),
         }
     }
 
-    /// A command never awaits, so each is one transaction, and the output gate holds its answer
-    /// until that is durable.
+    /// The writes between two awaits are one transaction, and the output gate holds an answer until they are durable.
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
         let url = request.inner().url();
         let (path, json) = match url.split_once('?') {
@@ -68,17 +71,20 @@ impl DurableObject for Coordinator {
         let message = serde_json::from_str(&json).ok().filter(|_| path.rsplit('/').next() == Some(VERSION));
         let answer = match message {
             Some(Message::Ledger { source, stripe, command, declared }) => {
-                let named = Named { bindings: &self.bindings, name: &source };
-                let taken_in = match declared {
-                    Some(keys) => Box::pin(declared::take_in(&self.database, named, keys)).await,
-                    None => Ok(()),
-                };
-                self.answer(taken_in.and_then(|()| self.handle(&source, stripe, *command)))
+                self.answer(self.handle(&source, stripe, *command, declared).await)
             }
-            Some(Message::Catalog(command)) => self.answer(self.catalog.handle(command, now_ms())),
+            Some(Message::Catalog(command)) => self.answer(self.registrar.catalog.handle(command, now_ms())),
+            Some(Message::Journal(command)) => {
+                self.answer(Box::pin(self.registrar.handle(&self.server, command)).await)
+            }
             None => self.answer::<()>(Err(Error::new(Code::Unavailable, "the coordinator runs another version"))),
         };
         Response::from_body(worker::ResponseBody::Body(answer.into_bytes()))
+    }
+
+    async fn alarm(&self) -> worker::Result<Response> {
+        self.registrar.sweeper.go_on(&self.registrar, &self.server).await;
+        Response::empty()
     }
 }
 
@@ -87,31 +93,41 @@ impl Coordinator {
         to_json(&Answer { outcome, rows_written: self.database.take_rows_written() })
     }
 
+    async fn handle(&self, source: &str, index: u32, command: Command, declared: Option<Declared>) -> Result<Reply> {
+        let _busy = self.idle_policy.busy();
+        if let Some(declared) = declared {
+            Box::pin(declared::take_in(&self.database, &self.server, source, declared)).await?;
+        }
+        let stripe =
+            self.stripe.get_or_init(|| Stripe::new(source, index, SqlStore::new(self.database.clone())).into());
+        let draws = command.draws();
+        let reply = stripe.call(&*self.server, command).await;
+        if stripe.is_due(&*self.server) {
+            self.maintain(source, stripe.clone());
+        }
+        if draws && reply.is_ok() && now_ms().abs_diff(self.announced_at_ms.get()) >= ACTIVE_MS {
+            self.announce(source);
+        }
+        reply
+    }
+
+    /// Raises the stripe's ceiling, or checks its record, while no call waits.
+    fn maintain(&self, source: &str, stripe: Rc<Stripe<SqlStore>>) {
+        let (source, server, busy) = (source.to_owned(), self.server.clone(), self.idle_policy.busy());
+        self.state.wait_until(async move {
+            if let Err(error) = stripe.maintain(&*server).await {
+                log::fault(&source, &error.message);
+            }
+            drop(busy);
+        });
+    }
+
     /// Tells the catalog that the source's gauges are changing. Nothing waits for it, and only the metrics depend on it.
     fn announce(&self, source: &str) {
-        let (bindings, active) = (self.bindings.clone(), CatalogCommand::Active(source.to_owned()));
+        self.announced_at_ms.set(now_ms());
+        let (bindings, active) = (self.server.bindings.clone(), CatalogCommand::Active(source.to_owned()));
         if bindings.coordinators().is_some() {
             self.state.wait_until(async move { _ = link::catalog::<()>(&bindings, active).await });
         }
-    }
-
-    fn handle(&self, source: &str, stripe: u32, command: Command) -> Result<Reply> {
-        let is_tickets = matches!(&command, Command::Grant(asked) if asked.caller == Caller::Tickets);
-        let (draws, now_ms) = (command.draws(), now_ms());
-        self.idle_policy.iter().for_each(|policy| policy.note_call(now_ms));
-        let reply = self.ledger.borrow_mut().handle(stripe, command, now_ms)?;
-        if draws && now_ms.abs_diff(self.announced_at_ms.get()) >= ACTIVE_MS {
-            self.announced_at_ms.set(now_ms);
-            self.announce(source);
-        }
-        if let Reply::Lease(Lease::Sequence(segment), _) = &reply
-            && (!is_tickets || self.logged_through.get() < Some(segment.run.highest()))
-        {
-            let ahead = if is_tickets { TICKETS_PER_LOG_LINE * segment.run.step } else { 0 };
-            let last = (segment.run.highest() + ahead).min(MAX_ID);
-            log::granted(source, stripe, last);
-            self.logged_through.set(Some(last));
-        }
-        Ok(reply)
     }
 }

@@ -76,17 +76,9 @@ impl Register for SqlRegister {
         Ok(self.rows(query, [key.into(), reference.into()])?.pop())
     }
 
-    fn last(&mut self, key: &str, period: Option<&str>) -> Result<Option<Row>> {
-        let rows = match period {
-            Some(period) => self.rows(
-                "SELECT * FROM register WHERE key = ? AND period = ? ORDER BY n DESC LIMIT 1",
-                [key.into(), period.into()],
-            ),
-            None => {
-                self.rows("SELECT * FROM register WHERE key = ? ORDER BY period DESC, n DESC LIMIT 1", [key.into()])
-            }
-        };
-        Ok(rows?.pop())
+    fn last(&mut self, key: &str, period: &str) -> Result<Option<Row>> {
+        let query = "SELECT * FROM register WHERE key = ? AND period = ? ORDER BY n DESC LIMIT 1";
+        Ok(self.rows(query, [key.into(), period.into()])?.pop())
     }
 
     fn range(&mut self, from: &Place, through: Option<&Place>, limit: u32) -> Result<Vec<Row>> {

@@ -2,12 +2,10 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use mintid::{Code, Error, Result};
+use mintid_ledger::STORAGE_FORMAT;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use worker::{SqlStorage, SqlStorageValue};
-
-/// The newest version of the tables and of the JSON in them.
-const NEWEST_FORMAT: u32 = 2;
 
 /// An object's SQLite database. It stays empty until the first write, so that asking after a name leaves nothing.
 #[derive(Clone)]
@@ -49,26 +47,25 @@ impl Database {
             return Ok(false);
         }
         match self.row("SELECT version FROM format", [])? {
-            Some(Row { version: version @ 1..=NEWEST_FORMAT }) => self.format.set(Some(version)),
+            Some(Row { version: version @ 1..=STORAGE_FORMAT }) => self.format.set(Some(version)),
             _ => return Err(failed("it was written by a newer version of mintid")),
         }
         Ok(true)
     }
 
-    /// Creates the tables, unless they are there.
-    pub fn create(&self, schema: &str) -> Result<()> {
-        if self.has_tables()? {
-            return Ok(());
+    /// Creates the tables unless they are there, and gives them this release's format, which earlier ones refuse.
+    pub fn prepare(&self, schema: &str) -> Result<()> {
+        if !self.has_tables()? {
+            self.write(
+                &format!(
+                    "{schema}; CREATE TABLE format (version INTEGER); INSERT INTO format VALUES ({STORAGE_FORMAT})"
+                ),
+                [],
+            )?;
+        } else if self.format.get() != Some(STORAGE_FORMAT) {
+            self.write("UPDATE format SET version = ?", [number(STORAGE_FORMAT)])?;
         }
-        self.write(&format!("{schema}; CREATE TABLE format (version INTEGER); INSERT INTO format VALUES (1)"), [])
-    }
-
-    /// Records the oldest version that can read what is stored, so that the server can be rolled back while that is safe.
-    pub fn set_format(&self, version: u32) -> Result<()> {
-        if self.has_tables()? && self.format.get() != Some(version) {
-            self.write("UPDATE format SET version = ?", [number(version)])?;
-            self.format.set(Some(version));
-        }
+        self.format.set(Some(STORAGE_FORMAT));
         Ok(())
     }
 

@@ -3,10 +3,11 @@
 //! SQL numbers are doubles here. Times and worker IDs fit those; 64-bit values are kept as text.
 
 use mintid::Result;
+use mintid_ledger::journal::Receipt;
 use mintid_ledger::series::Register;
 use mintid_ledger::{Entry, Extent, Mark, Pool, State, Store};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use worker::SqlStorageValue;
 
 use super::register::SqlRegister;
@@ -25,10 +26,17 @@ const SCHEMA: &str = "
         PRIMARY KEY (pool, n)
     ) WITHOUT ROWID";
 
+/// The two rows of the table `state`.
+const STATE: u32 = 0;
+const RECEIPT: u32 = 1;
+/// The subject of a mark that a jump has raised. No token can have it.
+const JUMP: &str = "";
+
 pub struct SqlStore {
     database: Database,
-    /// The state as last read or written. Only this object writes it, and the runtime ends an object whose write is lost.
-    written: Option<State>,
+    /// These two as last read or written. Only this object writes them, and the runtime ends an object whose write is lost.
+    state: Option<Option<State>>,
+    receipt: Option<Option<Receipt>>,
     register: Option<SqlRegister>,
 }
 
@@ -58,13 +66,14 @@ impl JsonRow {
 
 impl MarkRow {
     fn split(self) -> (u32, Mark) {
-        (self.worker, Mark { until_ms: self.until, subject: self.subject })
+        let is_jump = self.subject.as_deref() == Some(JUMP);
+        (self.worker, Mark { until_ms: self.until, subject: self.subject.filter(|_| !is_jump), is_jump })
     }
 }
 
 impl SqlStore {
     pub fn new(database: Database) -> Self {
-        Self { database, written: None, register: None }
+        Self { database, state: None, receipt: None, register: None }
     }
 
     fn count(&self, query: &str, values: impl Into<Vec<SqlStorageValue>>) -> Result<CountRow> {
@@ -72,22 +81,54 @@ impl SqlStore {
     }
 }
 
+fn load<T: Clone + DeserializeOwned>(database: &Database, id: u32, kept: &mut Option<Option<T>>) -> Result<Option<T>> {
+    if kept.is_none() && database.has_tables()? {
+        *kept =
+            Some(database.row("SELECT json FROM state WHERE id = ?", [number(id)])?.map(JsonRow::parse).transpose()?);
+    }
+    Ok(kept.clone().flatten())
+}
+
+fn save<T: Clone + Serialize>(
+    database: &Database,
+    id: u32,
+    kept: &mut Option<Option<T>>,
+    value: Option<&T>,
+) -> Result<()> {
+    *kept = None;
+    database.prepare(SCHEMA)?;
+    match value {
+        Some(value) => database.write("REPLACE INTO state VALUES (?, ?)", [number(id), to_json(value).into()])?,
+        None => database.write("DELETE FROM state WHERE id = ?", [number(id)])?,
+    }
+    *kept = Some(value.cloned());
+    Ok(())
+}
+
 impl Store for SqlStore {
     fn state(&mut self) -> Result<Option<State>> {
-        if self.written.is_some() || !self.database.has_tables()? {
-            return Ok(self.written.clone());
-        }
-        self.written = self.database.row("SELECT json FROM state", [])?.map(JsonRow::parse).transpose()?;
-        Ok(self.written.clone())
+        load(&self.database, STATE, &mut self.state)
     }
 
     fn set_state(&mut self, state: &State) -> Result<()> {
-        self.written = None;
-        self.database.create(SCHEMA)?;
-        self.database.set_format(state.format())?;
-        self.database.write("REPLACE INTO state VALUES (0, ?)", [to_json(state).into()])?;
-        self.written = Some(state.clone());
-        Ok(())
+        save(&self.database, STATE, &mut self.state, Some(state))
+    }
+
+    fn receipt(&mut self) -> Result<Option<Receipt>> {
+        load(&self.database, RECEIPT, &mut self.receipt)
+    }
+
+    fn set_receipt(&mut self, receipt: Option<&Receipt>) -> Result<()> {
+        save(&self.database, RECEIPT, &mut self.receipt, receipt)
+    }
+
+    fn raise_marks(&mut self, pool: Pool, first: u32, last: u32, until_ms: u64) -> Result<()> {
+        self.database.write(
+            "WITH RECURSIVE span (id) AS (SELECT ?1 UNION ALL SELECT id + 1 FROM span WHERE id < ?2)
+             INSERT INTO marks SELECT id, ?3, ?4, ?5 FROM span WHERE true
+             ON CONFLICT DO UPDATE SET until = ?4, subject = ?5 WHERE until < ?4",
+            [number(first), number(last), number(pool as u8), number(until_ms), JUMP.into()],
+        )
     }
 
     fn mark(&mut self, worker: u32) -> Result<Option<Mark>> {
@@ -117,8 +158,9 @@ impl Store for SqlStore {
     }
 
     fn highest_marks(&mut self, pool: Pool, after_ms: u64, through_ms: u64, limit: u32) -> Result<Vec<(u32, Mark)>> {
-        let query = "SELECT worker, until, subject FROM marks WHERE pool = ? AND until > ? ORDER BY until DESC LIMIT ?";
-        let rows = self.database.rows(query, [number(pool as u8), number(after_ms), number(limit)])?;
+        let query = "SELECT worker, until, subject FROM marks WHERE pool = ? AND until > ? AND until <= ? ORDER BY until DESC LIMIT ?";
+        let rows =
+            self.database.rows(query, [number(pool as u8), number(after_ms), number(through_ms), number(limit)])?;
         Ok(rows.into_iter().map(MarkRow::split).collect())
     }
 

@@ -28,18 +28,13 @@ pub struct Restripe {
     pub count: u32,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Fence {
-    pub since: u64,
-}
-
 async fn answer_defined(
     source: &Named<'_>,
     DefineOutcome { record, is_new, reset_keys, warnings }: DefineOutcome,
 ) -> Result<Response> {
     let mut description = source.note(&record).await?;
-    (description.reset_keys, description.warnings) = (reset_keys, warnings);
+    description.reset_keys = reset_keys;
+    description.warnings.extend(warnings);
     Ok(if is_new { respond::created(&description) } else { respond::json(&description) })
 }
 
@@ -74,8 +69,12 @@ pub async fn list(call: &Call) -> Result<Response> {
     };
     let limit = call.parameter("limit").as_deref().map(parse_limit).transpose()?;
     let (after, retired) = (call.parameter("after").unwrap_or_default().into_owned(), call.flag("retired")?);
+    let kind_of =
+        |name: &str| Some(Definition::from_json(call.bindings.declared(name)?.as_bytes()).ok()?.kind.name().to_owned());
+    let names = call.bindings.embedding().map(|embedding| embedding.names()).unwrap_or_default();
+    let declared = names.into_iter().filter_map(|name| kind_of(&name).map(|kind| (name, kind))).collect();
     // One more than the page shows whether another follows.
-    let page = CatalogCommand::Page { after, limit: limit.map(|limit| limit + 1), retired, gauges: false };
+    let page = CatalogCommand::Page { after, limit: limit.map(|limit| limit + 1), retired, gauges: false, declared };
     let mut sources: Vec<CatalogEntry> = link::catalog(&call.bindings, page).await?;
     let has_more = limit.is_some_and(|limit| sources.len() > limit as usize);
     sources.truncate(sources.len() - usize::from(has_more));
@@ -118,13 +117,6 @@ pub async fn advance(call: &Call, source: &Named<'_>) -> Result<Response> {
 pub async fn restripe(call: &Call, source: &Named<'_>) -> Result<Response> {
     let Restripe { count } = json::parse(&call.body().await?)?;
     let record = source.handle(&source.record().await?.location).restripe(count).await?;
-    Ok(respond::json(&source.note(&record).await?))
-}
-
-pub async fn fence(call: &Call, source: &Named<'_>) -> Result<Response> {
-    let Fence { since } = json::parse(&call.body().await?)?;
-    let record = source.handle(&source.record().await?.location).fence(since, now_ms()).await?;
-    cache::forget(source.bindings, source.name);
     Ok(respond::json(&source.note(&record).await?))
 }
 

@@ -40,10 +40,6 @@ fn answer<G: Generator>(call: &Call, generator: &mut G, head: &str) -> Result<Re
     Ok(respond::ids(call, texts(generator, head, call.count()?)?))
 }
 
-pub fn new_uuid() -> Result<String> {
-    Ok(UUID_V7.with_borrow_mut(|generator| texts(generator, "", 1))?.concat())
-}
-
 pub fn mint(call: &Call, format: &str) -> Result<Response> {
     let present_only = "this route mints at the present; for another time, use `at` in the package or the command line";
     Error::require(call.parameter("at").is_none(), present_only)?;

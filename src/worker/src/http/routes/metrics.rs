@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 
 use futures_util::future::join_all;
 use mintid::{Code, Result};
+use serde_json::Value;
 use worker::web_sys::Response;
 
 use crate::gauges::{Gauges, Sample};
 use crate::http::call::Call;
-use crate::messages::{CatalogCommand, CatalogEntry};
+use crate::messages::{CatalogCommand, CatalogEntry, JournalStatus};
 use crate::platform::{Bindings, now_ms, sleep};
 use crate::text::to_json;
 use crate::{health, http::respond, link};
@@ -23,15 +24,25 @@ const CALLS_IN_A_WAVE: usize = 24;
 const PAUSE_BETWEEN_WAVES_MS: u64 = 15;
 
 /// Names ending in `_total` are counters, and cover only the isolate that answers.
-const HELP: [(&str, &str); 12] = [
+const HELP: [(&str, &str); 19] = [
     ("source_up", "Whether the source answered when it was last read, and can store what it grants."),
     ("source_paused", "Whether the source is paused."),
     ("source_spent_ratio", "Share of the sequence's range, or of the layout's lifetime, that is gone."),
     ("layout_end_timestamp_seconds", "When the layout runs out."),
     ("workers", "Worker IDs in the pool."),
     ("workers_in_use", "Worker IDs whose window has not ended."),
+    ("workers_wait_until_timestamp_seconds", "Until when a restore with no journal keeps the pool from leasing, or 0."),
     ("stripe_serving", "Whether the stripe grants leases."),
     ("register_bytes", "Storage that a stripe of a series takes."),
+    ("journal_up", "Whether the journal answers, and is this server's."),
+    ("journal_complete", "Whether every source is in the journal, so that it can be taken over."),
+    ("journal_behind", "Whether a change to the source is not in the journal yet."),
+    ("journal_bytes", "What the source takes in the journal."),
+    ("journal_room_numbers", "Numbers that the stripe with the least can grant with no write to the journal."),
+    (
+        "journal_room_until_timestamp_seconds",
+        "Until when the next worker ID can be leased with no write to the journal.",
+    ),
     ("isolate_coordinator_calls_total", "Calls from this isolate to Durable Objects."),
     ("isolate_rows_written_total", "Rows that those calls wrote in sources."),
     ("isolate_catalog_rows_written_total", "Rows that they wrote in the catalog."),
@@ -61,7 +72,8 @@ async fn read(bindings: &Bindings, name: &str) -> Result<Gauges> {
 
 /// Every source. Only those that have granted since they were last read are asked: the catalog has the others' gauges.
 async fn scrape(bindings: &Bindings) -> Result<Vec<Scraped>> {
-    let all = CatalogCommand::Page { after: String::new(), limit: None, retired: false, gauges: true };
+    let all =
+        CatalogCommand::Page { after: String::new(), limit: None, retired: false, gauges: true, declared: Vec::new() };
     let scraped = |CatalogEntry { name, gauges, is_outdated, .. }| {
         let gauges: Option<Gauges> = gauges.and_then(|json| serde_json::from_str(&json).ok());
         let is_due = is_outdated || gauges.as_ref().is_none_or(Gauges::has_open_windows);
@@ -96,6 +108,19 @@ async fn scrape(bindings: &Bindings) -> Result<Vec<Scraped>> {
     Ok(sources)
 }
 
+/// Adds the journal's size, and the least room that a source has below its ceiling.
+pub async fn add_journal_totals(bindings: &Bindings, totals: &mut Value) -> Result<()> {
+    let gauges = scrape(bindings).await?.into_iter().filter_map(|source| source.gauges);
+    let samples: Vec<_> = gauges.flat_map(|gauges| gauges.samples_at(now_ms())).collect();
+    let values = |metric| samples.iter().filter(move |sample| sample.0 == metric).map(|sample| sample.2 as u64);
+    // A source that is idle has no room, and raises its ceiling with its next lease.
+    let least = |metric| values(metric).filter(|room| *room > 0).min();
+    totals["bytes"] = values("journal_bytes").sum::<u64>().into();
+    totals["room"] = least("journal_room_numbers").into();
+    totals["roomUntil"] = least("journal_room_until_timestamp_seconds").map(|seconds| seconds * 1_000).into();
+    Ok(())
+}
+
 pub async fn report(call: &Call) -> Result<Response> {
     let mut samples: Vec<Sample> = Vec::new();
     for Scraped { name, gauges, is_up, .. } in scrape(&call.bindings).await? {
@@ -103,6 +128,12 @@ pub async fn report(call: &Call) -> Result<Response> {
         let all = own.into_iter().chain([("source_up".to_owned(), String::new(), f64::from(is_up))]);
         // A source's name needs no escaping.
         samples.extend(all.map(|(metric, labels, value)| (metric, format!("source=\"{name}\"{labels}"), value)));
+    }
+    let status = link::journal_health(&call.bindings).await.status;
+    if status != JournalStatus::None {
+        let is_up = matches!(status, JournalStatus::Ok | JournalStatus::Filling);
+        samples.push(("journal_up".into(), String::new(), is_up.into()));
+        samples.push(("journal_complete".into(), String::new(), (status == JournalStatus::Ok).into()));
     }
     let costs = link::COSTS.get();
     samples.push(("isolate_coordinator_calls_total".into(), String::new(), costs.calls as f64));

@@ -1,5 +1,6 @@
 mod admin;
 mod formats;
+mod journal;
 mod leaf;
 mod metrics;
 mod minting;
@@ -17,7 +18,6 @@ use wasm_bindgen::JsCast;
 use worker::wasm_bindgen_futures::JsFuture;
 use worker::web_sys::Response;
 
-use crate::hold;
 use crate::http::auth::require_admin;
 use crate::http::call::Call;
 use crate::source::Named;
@@ -47,9 +47,6 @@ fn note_failure(call: &Call, status: u16, error: &Error) {
 async fn route(call: &Call) -> Result<Response> {
     let method = if call.method == "HEAD" { "GET" } else { &call.method };
     let segments: Vec<&str> = call.path().splitn(MAX_SEGMENTS, '/').collect();
-    if !hold::is_clear() && draws_on_a_source(method, &segments) {
-        Box::pin(hold::check(&call.bindings)).await?;
-    }
     match (method, &segments[..]) {
         ("OPTIONS", _) => Ok(respond::preflight()),
         ("POST", ["v1", "sources", name, "ids"]) => minting::ids(call, &decode(name)).await,
@@ -58,14 +55,6 @@ async fn route(call: &Call) -> Result<Response> {
         ("GET", ["openapi.json"]) => Ok(respond::json_text(OPENAPI)),
         // Boxed, so that the routes above do not carry the state of all these.
         _ => Box::pin(route_rest(call, method, &segments)).await,
-    }
-}
-
-fn draws_on_a_source(method: &str, segments: &[&str]) -> bool {
-    match (method, segments) {
-        ("OPTIONS", _) => false,
-        ("POST", ["v1", "sources", _, "ids" | "leases" | "numbers"]) => true,
-        _ => matches!(segments, ["api" | "tinyid", ..]),
     }
 }
 
@@ -84,7 +73,6 @@ async fn administer(call: &Call, method: &str, name: &str, action: &[&str]) -> R
         ("GET", ["workers"]) => Box::pin(admin::workers(source)),
         ("POST", ["advance"]) => Box::pin(admin::advance(call, source)),
         ("POST", ["stripes"]) => Box::pin(admin::restripe(call, source)),
-        ("POST", ["fence"]) => Box::pin(admin::fence(call, source)),
         ("POST", ["plan"]) => Box::pin(plan::answer(call, source)),
         ("GET", ["backup"]) => Box::pin(recovery::snapshot(call, source)),
         ("GET", ["rows"]) => Box::pin(recovery::export_rows(call, source)),
@@ -106,9 +94,9 @@ async fn route_rest(call: &Call, method: &str, segments: &[&str]) -> Result<Resp
         ("POST", ["v1", "sources", name, "leases"]) => minting::lease(call, &decode(name)).await,
         ("POST", ["v1", "sources", name, "numbers"]) => series::issue(call, &decode(name)).await,
         (_, ["v1", "sources", name, action @ ..]) => administer(call, method, name, action).await,
-        ("GET", ["v1", "restore"]) => recovery::state(as_admin()?).await,
-        ("PUT", ["v1", "restore"]) => recovery::start_run(as_admin()?).await,
-        ("DELETE", ["v1", "restore"]) => recovery::end_run(as_admin()?).await,
+        (_, ["v1", path @ ..]) if matches!(path, ["journal" | "restore", ..]) => {
+            journal::answer(call, method, path).await
+        }
         ("GET", ["readyz"]) => readiness::answer(call).await,
         ("GET", ["v1", "sources"]) => admin::list(as_admin()?).await,
         ("POST", ["v1", "tokens"]) => admin::sign(as_admin()?).await,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use worker::web_sys::Response;
 
-use super::admin::{Advance, Fence, Restripe};
+use super::admin::{Advance, Restripe};
 use crate::calendar;
 use crate::http::call::Call;
 use crate::http::respond;
@@ -20,7 +20,6 @@ use crate::text::to_json;
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 enum Body {
     Advance(Map<String, Value>),
-    Fence(Fence),
     Stripes(Restripe),
     Define(Map<String, Value>),
     Set(Map<String, Value>),
@@ -30,7 +29,7 @@ enum Body {
 
 pub async fn answer(call: &Call, source: &Named<'_>) -> Result<Response> {
     let text = call.large_body().await?;
-    let one_step = "a plan is of one step: advance, fence, stripes, define, set, retire or restore";
+    let one_step = "a plan is of one step: advance, stripes, define, set, retire or restore";
     Error::require(json::parse::<Map<String, Value>>(&text)?.len() == 1, one_step)?;
     let step = match json::parse(&text)? {
         Body::Restore(request) => return super::recovery::plan(source, &request).await,
@@ -47,7 +46,6 @@ pub async fn answer(call: &Call, source: &Named<'_>) -> Result<Response> {
             }
             Step::Advance(json::parse::<Advance>(&body)?.past)
         }
-        Body::Fence(Fence { since }) => Step::Fence(since),
         Body::Stripes(Restripe { count }) => Step::Restripe(count),
         Body::Set(patch) => Step::Patch(patch),
         Body::Retire {} => Step::Retire,

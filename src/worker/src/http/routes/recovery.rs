@@ -1,33 +1,20 @@
 //! The steps of `mintid backup` and `mintid restore`. Each request is about one source, so none can run out of
 //! subrequests.
 
-use mintid::Result;
+use mintid::{Code, Error, Result};
 use mintid_ledger::json;
 use mintid_ledger::{Evidence, Record, Restore, SourceHandle, unknown_source};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use worker::web_sys::Response;
 
-use super::formats::new_uuid;
-use crate::hold;
 use crate::http::call::Call;
 use crate::http::respond;
 use crate::link::{self, Stripes};
-use crate::messages::CatalogCommand;
+use crate::messages::JournalCommand;
 use crate::platform::now_ms;
 use crate::source::Named;
-use crate::text::to_json;
 use crate::{cache, calendar};
-
-/// The catalog's setting that holds the [`Run`] of a restore that is not finished.
-const UNFINISHED_RUN: &str = "unfinishedRestore";
-
-#[derive(Serialize, Deserialize)]
-struct Run {
-    run: String,
-    backup: String,
-    copy: Option<String>,
-}
 
 /// Retired sources are backed up too, since their marks stay.
 async fn record(source: &Named<'_>) -> Result<Record> {
@@ -35,10 +22,12 @@ async fn record(source: &Named<'_>) -> Result<Record> {
 }
 
 pub async fn snapshot(call: &Call, source: &Named<'_>) -> Result<Response> {
+    let Evidence { server, standing, .. } = link::journal(&call.bindings, JournalCommand::Known).await?;
     // The marks of a copy are not those of the present.
-    hold::check(&call.bindings).await?;
+    standing.hold.map_or(Ok(()), |hold| Err(Error::new(Code::Unavailable, hold)))?;
     let (is_final, now_ms) = (call.flag("final")?, now_ms());
-    let snapshot = source.handle(&record(source).await?.location).snapshot(is_final, now_ms).await?;
+    let mut snapshot = source.handle(&record(source).await?.location).snapshot(is_final, now_ms).await?;
+    (snapshot.server, snapshot.journal) = (Some(server), standing.journal);
     Ok(respond::json(&json!({ "hasRows": snapshot.has_rows(), "snapshot": snapshot })))
 }
 
@@ -59,25 +48,22 @@ pub async fn import_rows(call: &Call, source: &Named<'_>) -> Result<Response> {
     Ok(respond::json(&json!({ "conflicts": conflicts })))
 }
 
-async fn prepare(source: &Named<'_>, request: &Restore) -> Result<(SourceHandle<Stripes>, Evidence)> {
-    let evidence = source.evidence().await?;
-    if let Some(snapshot) = &request.snapshot {
-        calendar::check_zone(&snapshot.definition.kind)?;
-    } else if !evidence.is_listed {
-        return Err(unknown_source());
-    }
-    let known = evidence.cataloged.as_ref().or(request.snapshot.as_ref());
-    Ok((source.handle(&known.and_then(|known| known.definition.location.clone())), evidence))
+async fn prepare(source: &Named<'_>, request: &Restore, is_plan: bool) -> Result<(SourceHandle<Stripes>, Evidence)> {
+    let evidence = source.evidence(is_plan.then(|| request.words.clone())).await?;
+    let filed = request.backup.as_ref().map(|backup| &backup.snapshot);
+    filed.iter().try_for_each(|snapshot| calendar::check_zone(&snapshot.definition.kind))?;
+    let location = evidence.cataloged.as_ref().or(filed).and_then(|known| known.definition.location.clone());
+    Ok((source.handle(&location), evidence))
 }
 
 pub async fn plan(source: &Named<'_>, request: &Restore) -> Result<Response> {
-    let (handle, evidence) = prepare(source, request).await?;
+    let (handle, evidence) = prepare(source, request, true).await?;
     Ok(respond::json(&handle.plan_restore(request, &evidence, now_ms()).await?))
 }
 
 pub async fn begin(call: &Call, source: &Named<'_>) -> Result<Response> {
     let request = json::parse(&call.large_body().await?)?;
-    let (handle, evidence) = prepare(source, &request).await?;
+    let (handle, evidence) = prepare(source, &request, false).await?;
     let restored = handle.begin_restore(&request, &evidence, now_ms()).await?;
     cache::forget(source.bindings, source.name);
     if !evidence.is_listed {
@@ -90,50 +76,9 @@ pub async fn release(call: &Call, source: &Named<'_>) -> Result<Response> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Body {
-        run: String,
+        checksum: Option<String>,
     }
-    let Body { run } = json::parse(&call.body().await?)?;
-    let record = source.handle(&record(source).await?.location).finish_restore(&run).await?;
+    let Body { checksum } = json::parse(&call.body().await?)?;
+    let record = source.handle(&record(source).await?.location).finish_restore(checksum).await?;
     Ok(respond::json(&source.note(&record).await?))
-}
-
-/// Whether the server is held, and the run with which a restore of `backup` would go on.
-pub async fn state(call: &Call) -> Result<Response> {
-    let copy = hold::copy(&call.bindings).await?;
-    let run = unfinished(call, &call.parameter("backup").unwrap_or_default(), copy.as_ref()).await?;
-    let paused = call.bindings.paused().is_truthy();
-    Ok(respond::json(&json!({ "copiedAt": copy.map(|copy| copy.at_ms), "paused": paused, "run": run })))
-}
-
-/// A copy may hold a run that was unfinished when the copy was made. That is not one to go on with.
-async fn unfinished(call: &Call, backup: &str, copy: Option<&hold::Copy>) -> Result<Option<String>> {
-    let stored: Option<String> = link::catalog(&call.bindings, CatalogCommand::Get(UNFINISHED_RUN.into())).await?;
-    let stored = stored.and_then(|json| serde_json::from_str::<Run>(&json).ok());
-    let goes_on = |run: &Run| run.backup == backup && copy.is_none_or(|copy| run.copy.as_ref() == Some(&copy.id));
-    Ok(stored.filter(goes_on).map(|run| run.run))
-}
-
-/// Starts a run, or goes on with the one that was cut off.
-pub async fn start_run(call: &Call) -> Result<Response> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Body {
-        backup: String,
-    }
-    let Body { backup } = json::parse(&call.body().await?)?;
-    let copy = hold::copy(&call.bindings).await?;
-    let run = unfinished(call, &backup, copy.as_ref()).await?.map_or_else(new_uuid, Ok)?;
-    let stored = to_json(&Run { run: run.clone(), backup, copy: copy.map(|copy| copy.id) });
-    link::catalog::<()>(&call.bindings, CatalogCommand::Set(UNFINISHED_RUN.into(), Some(stored))).await?;
-    Ok(respond::json(&json!({ "run": run })))
-}
-
-/// Every source has been raised, or is held by itself. With `unfinished`, the run can still go on for the latter.
-pub async fn end_run(call: &Call) -> Result<Response> {
-    let is_unfinished = call.flag("unfinished")?;
-    hold::lift(&call.bindings).await?;
-    if !is_unfinished {
-        link::catalog::<()>(&call.bindings, CatalogCommand::Set(UNFINISHED_RUN.into(), None)).await?;
-    }
-    Ok(respond::json(&json!({})))
 }

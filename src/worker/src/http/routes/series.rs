@@ -10,14 +10,13 @@ use mintid_ledger::token::Scope;
 use serde::de::DeserializeOwned;
 use worker::web_sys::Response;
 
-use super::formats::new_uuid;
 use crate::calendar::today;
 use crate::http::auth::Credential;
 use crate::http::call::Call;
 use crate::http::respond;
-use crate::platform::now_ms;
+use crate::platform::{new_uuid, now_ms};
 use crate::text::to_json;
-use crate::{cache, link, log};
+use crate::{cache, link};
 
 async fn find(call: &Call, name: &str) -> Result<Series> {
     cache::find(&call.bindings, name).await?.series()
@@ -40,12 +39,11 @@ pub async fn issue(call: &Call, name: &str) -> Result<Response> {
     let mut request: NumberRequest = json::parse(&call.body().await?)?;
     credential.check_key(request.key.as_deref().unwrap_or_default())?;
     // The hop to the coordinator is retried too, so it needs a ref even if the caller does not.
-    let had_ref = request.ensure_reference(new_uuid)?;
+    let had_ref = request.ensure_reference(|| Ok(new_uuid()))?;
 
     let (series, source) = (&find(call, name).await?, link::source(&call.bindings, name));
     let registers = source.registers(series);
     let issued = registers.issue(&request, credential.caller(), today(series, now_ms())?).await?;
-    log::registered(name, &issued.row);
     let entry = &issued.row.entry;
     Ok(if issued.repeated && had_ref { respond::json(entry) } else { respond::created(entry) })
 }
@@ -65,7 +63,5 @@ pub async fn keys(call: &Call, name: &str) -> Result<Response> {
 }
 
 pub async fn advance(call: &Call, name: &str, series: &Series, advance: &Advance) -> Result<Jump> {
-    let jump = link::source(&call.bindings, name).registers(series).advance(advance, today(series, now_ms())?).await?;
-    log::registered(name, &jump.row(advance.past, now_ms()));
-    Ok(jump)
+    link::source(&call.bindings, name).registers(series).advance(advance, today(series, now_ms())?).await
 }
