@@ -41,7 +41,8 @@ async function namesOf({ admin, backup }: Restoration, chosen: string[] | undefi
   throw new Error(`neither the server nor the backup has a source ${JSON.stringify(stranger)}`);
 }
 
-const notes = (...notes: [applies: unknown, text: string][]) => notes.flatMap(([applies, text]) => (applies ? text : []));
+const notes = (...notes: [applies: unknown, text: string][]) =>
+  notes.flatMap(([applies, text]) => (applies ? text : []));
 
 function report({ backup, receipts }: Restoration, { copiedAt }: RestoreState, results: Result[]): string[] {
   return [

@@ -4,23 +4,23 @@ import { hostname } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Admin, connectAdmin } from '../admin/client.ts';
+import type { Send } from '../admin/routes.ts';
 import type { Definition } from '../admin/sources.ts';
 import { type Command, parseInteger, parseOptions, required, UsageError } from './command.ts';
-import type { Send } from '../admin/routes.ts';
 import { sweep } from './journal.ts';
 import { clearProgress } from './progress.ts';
 import { explain, PATIENCE_MS } from './remote.ts';
+import { checkpoint } from './serve/checkpoint.ts';
 import { closeJournal, senderTo } from './serve/close.ts';
 import { setDamagedFilesAside } from './serve/damage.ts';
-import { isBucket, openJournal, serveJournal } from './serve/journal.ts';
-import { watchFolder } from './serve/watch.ts';
-import { checkpoint } from './serve/checkpoint.ts';
 import { DEMO_SOURCES, isLoopback } from './serve/demo.ts';
 import { createFolder, makePrivate } from './serve/folder.ts';
+import { isBucket, openJournal, serveJournal } from './serve/journal.ts';
 import { lockFolder } from './serve/lock.ts';
 import { loadSecrets, SECRETS_FILE } from './serve/secrets.ts';
 import { DEFAULT_JOURNAL, Stamper } from './serve/stamp.ts';
 import { supervise } from './serve/supervise.ts';
+import { watchFolder } from './serve/watch.ts';
 
 const PASSED_ON = ['MINTID_PAUSED', 'MINTID_TOKEN_KEY_SECONDARY', 'MINTID_TOKEN_AUDIENCE'];
 /** How long the last lines may wait for a reader. */

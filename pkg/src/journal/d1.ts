@@ -29,7 +29,9 @@ export function d1Store(database: D1Database): JournalStore {
     get: async (key) => (await query<Stored>('SELECT body, version FROM mintid_journal WHERE key = ?', key))[0],
     async put(key, body, replaces) {
       const version = crypto.randomUUID();
-      const written = await (replaces ? query(REPLACE, key, version, body, replaces) : query(INSERT, key, version, body));
+      const written = await (replaces
+        ? query(REPLACE, key, version, body, replaces)
+        : query(INSERT, key, version, body));
       return written.length > 0 ? version : undefined;
     },
     list: async (folder, after, limit) =>

@@ -11,7 +11,8 @@ const elements = (xml: string, name: string) =>
 
 /** S3's own message may quote the credentials, so only its code is shown. */
 function refusal(status: number, code = 'with no code of S3'): Error {
-  const remedy = code === 'NoSuchBucket' ? 'create the bucket, or check its name' : status === 403 ? CREDENTIALS : REGION;
+  const remedy =
+    code === 'NoSuchBucket' ? 'create the bucket, or check its name' : status === 403 ? CREDENTIALS : REGION;
   return new Error(`S3 answered ${status} ${code.slice(0, 64)}${status < 500 ? `; ${remedy}` : ''}`);
 }
 

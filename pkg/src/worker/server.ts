@@ -35,7 +35,11 @@ export class Coordinator {
   constructor(state: ObjectState, env: object) {
     recoverFromKill();
     const namespace = ownNamespace(state, env);
-    this.#object = new rust.Coordinator(state, { ...env, COORDINATOR: namespace, 'mintid site': siteOf(env, namespace) });
+    this.#object = new rust.Coordinator(state, {
+      ...env,
+      COORDINATOR: namespace,
+      'mintid site': siteOf(env, namespace),
+    });
   }
 
   fetch(request: Request): Promise<Response> {

@@ -32,7 +32,8 @@ async function attempt(name: string, step: Promise<Restored>): Promise<Result[]>
     const { code = '', message } = error as { code?: string; message: string };
     if (code === 'unknown_source') return [];
     const isOwn = ['conflict', 'invalid_argument', 'not_found'].includes(code);
-    if (isOwn || (code === 'unavailable' && /^the (coordinator|journal is damaged)/.test(message))) return [{ name, error }];
+    if (isOwn || (code === 'unavailable' && /^the (coordinator|journal is damaged)/.test(message)))
+      return [{ name, error }];
     throw error;
   }
 }

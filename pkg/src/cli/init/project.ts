@@ -33,9 +33,7 @@ ${STEPS}
 \`npm install ./vendor/mintid-VERSION.tgz\`, and deploy.
 `;
 
-const wranglerConfig = (
-  name: string,
-) => `name = "${name}"
+const wranglerConfig = (name: string) => `name = "${name}"
 main = "worker.js"
 compatibility_date = "${COMPATIBILITY_DATE}"
 

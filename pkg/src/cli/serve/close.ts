@@ -16,7 +16,8 @@ export async function closeJournal(lastRun: WorkerdOptions, token: string, keys:
   const workerd = await startWorkerd({ ...lastRun, host: '127.0.0.1', port: 0 });
   const send = senderTo(`http://127.0.0.1:${workerd.port}`, token);
   try {
-    for (const batch of batches([...keys], KEYS_AT_ONCE)) await send('POST', '/v1/journal/close', { body: { keys: batch } });
+    for (const batch of batches([...keys], KEYS_AT_ONCE))
+      await send('POST', '/v1/journal/close', { body: { keys: batch } });
     await send('POST', '/v1/journal/stop');
   } catch (error) {
     console.error(`mintid: the journal was left open, which costs sequences a gap: ${explain(error)}`);
