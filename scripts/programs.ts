@@ -105,6 +105,11 @@ export function ensurePostgres(): { folder: string; env: Program['env'] } {
   return { folder: dirname(path), env };
 }
 
+/** Debian has no MinIO. */
+export function findMinio(): Program | undefined {
+  return fromConda('minio', 'minio-server', '2025.01.20.14.49.07') ?? onPath('minio');
+}
+
 export function ensurePython(): string {
   if (hasVersion('python3', 3, 10)) return 'python3';
   return fromConda('python3', 'python', '3.13')?.path ?? missing('Python 3.10');
