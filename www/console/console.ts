@@ -7,6 +7,7 @@ import { type Detail, drawDetail, loadDetail } from './detail.ts';
 import { startEditor, updateEditor } from './editor.ts';
 import { Feed } from './feed.ts';
 import { startSourceForm, startTokenForm, suggestSource } from './forms.ts';
+import { journalHealth } from './journal.ts';
 import { SourceList } from './list.ts';
 import { startLookups } from './lookups.ts';
 import { type Desk, openSession, type Session } from './session.ts';
@@ -47,6 +48,12 @@ const listFeed = new Feed({
   everyMs: 30_000,
   load: () => desk.admin().listAll({ retired: true }),
   draw: showList,
+});
+const journalFeed = new Feed({
+  card: byId('console-journal'),
+  everyMs: 30_000,
+  load: () => desk.admin().journal.health(),
+  draw: (health) => redraw(byId('journal-health'), journalHealth(health)),
 });
 const sourceFeed = new Feed({ card: byId('console-source'), everyMs: 1_000, load: loadSelected, draw: showSelected });
 
@@ -106,6 +113,8 @@ function setSession(next: Session | undefined): void {
   session = next;
   for (const form of byId('part-console').querySelectorAll('form')) form.reset();
   listFeed.stop();
+  journalFeed.stop();
+  fill(byId('journal-health'));
   backup.clear();
   list.clear();
   select(undefined);
@@ -113,7 +122,7 @@ function setSession(next: Session | undefined): void {
   unlockForm.hidden = Boolean(session);
   byId('console').hidden = !session;
   (session ? byId('console-search') : field(unlockForm, 'token')).focus();
-  if (session) listFeed.refresh();
+  if (session) for (const feed of [listFeed, journalFeed]) feed.refresh();
 }
 
 function saveBackup(file: string): void {

@@ -12,6 +12,7 @@ import type {
 import { type Child, el } from '../lib/dom.ts';
 import { type Figure, figures, meter, table, warning, whole } from '../lib/widgets.ts';
 import { day, grouped, moment, percent, span } from '../lib/words.ts';
+import { journalUse } from './journal.ts';
 import { type Lease, leaseTable } from './leases.ts';
 import { timeline } from './timeline.ts';
 
@@ -44,9 +45,11 @@ function use(name: string, { inUse, total }: PoolUse): Figure {
 function snowflake({ layout, state }: SnowflakeSource, leases: WindowLease[], held: HeldWorker[]): Child[] {
   const { workers, now, endsAt, spent } = state;
   const pools = (['online', 'offline'] as const).filter((pool) => workers[pool].total > 0);
-  const fence = (pool: keyof typeof POOLS) => {
+  const wait = (pool: keyof typeof POOLS) => {
     const until = workers[pool].fencedUntil;
-    return until > 0 && warning(`Fenced: no new ${pool} lease for ${span(until - now)}, until ${moment(until)}.`);
+    return (
+      until > 0 && warning(`After a restore: no new ${pool} lease for ${span(until - now)}, until ${moment(until)}.`)
+    );
   };
   const picture = (pool: keyof typeof POOLS) => {
     const isOfPool = ({ offline }: { offline: boolean }) => offline === (pool === 'offline');
@@ -55,7 +58,7 @@ function snowflake({ layout, state }: SnowflakeSource, leases: WindowLease[], he
   };
   const lifetime = `until ${day(new Date(endsAt))}, ${percent(spent)} gone`;
   return [
-    el('div', 'stack', ...pools.map(fence)),
+    el('div', 'stack', ...pools.map(wait)),
     figures(
       ['Layout', typeof layout === 'string' ? layout : 'custom', lifetime],
       use('Online workers', workers.online),
@@ -107,6 +110,10 @@ function pause({ state }: Source): Child {
   return state.paused && warning('Paused: it grants nothing until it is resumed.');
 }
 
+function outOfStep({ state }: Source): Child {
+  return state.outOfStep && warning('The last change was cut off before every stripe had it. Make it again.');
+}
+
 function ofKind({ source, leases, held }: Detail): Child[] {
   if (source.kind === 'snowflake') return snowflake(source, leases as WindowLease[], held);
   return source.kind === 'sequence' ? sequence(source) : series(source);
@@ -115,8 +122,9 @@ function ofKind({ source, leases, held }: Detail): Child[] {
 export function drawDetail(detail: Detail): Child[] {
   const { source, leases } = detail;
   return [
-    el('div', '', pause(source)),
+    el('div', 'stack', pause(source), outOfStep(source)),
     ...ofKind(detail),
+    ...journalUse(source),
     leases.length > 0 && section('Latest leases', leaseTable(leases.slice(0, LISTED))),
   ];
 }

@@ -1,9 +1,9 @@
 // The forms that move, stop and start a source.
 
 import type { Source } from 'mintid/admin';
-import { byId, field, say, typed } from '../lib/dom.ts';
+import { byId, say, typed } from '../lib/dom.ts';
 import { parseWhole } from '../lib/input.ts';
-import { counted, grouped, moment } from '../lib/words.ts';
+import { counted, grouped } from '../lib/words.ts';
 import { type Change, proposes } from './plan.ts';
 import type { Desk } from './session.ts';
 
@@ -34,18 +34,6 @@ function restripe({ admin }: Desk, form: HTMLFormElement, { name }: Source): Cha
   };
 }
 
-function fence({ admin }: Desk, form: HTMLFormElement, { name }: Source): Change {
-  // The field has no zone, and this reads it as UTC.
-  const since = field(form, 'since').valueAsNumber;
-  return {
-    action: 'Fence',
-    about: `It will start above all that it can have granted since ${moment(since)}. ${FOR_GOOD}`,
-    step: { fence: { since } },
-    work: () => admin().fence(name, since),
-    done: 'Fenced.',
-  };
-}
-
 function lifecycle({ admin }: Desk, { name, state }: Source, button: string): Change {
   if (button === 'retire') {
     const about =
@@ -61,7 +49,7 @@ function lifecycle({ admin }: Desk, { name, state }: Source, button: string): Ch
 }
 
 export function startSteps(desk: Desk): void {
-  for (const [id, read] of Object.entries({ advance, restripe, fence })) {
+  for (const [id, read] of Object.entries({ advance, restripe })) {
     const form = byId<HTMLFormElement>(`${id}-form`);
     proposes(desk, form, (source) => read(desk, form, source));
   }

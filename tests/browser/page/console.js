@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { mapFew } from '../../../pkg/src/admin/batches.ts';
@@ -139,10 +140,6 @@ test('each operation shows its plan, and happens only when that is agreed to', a
   await type(page, 'Number of stripes', '3');
   await agree(page, 'Restripe…', /stripes13/);
   await shows(page, '#console-detail', /Stripes, in generation 1/);
-  const { next } = (await described(name)).state;
-  await type(page, 'Storage went back to, in UTC', new Date().toISOString().slice(0, 16));
-  await agree(page, 'Fence…', /numbers will be skipped for good/);
-  assert.ok(Number((await described(name)).state.next) >= Number(next) + 900);
 
   await agree(page, 'Pause…', /grant nothing/);
   await shows(page, '#console-detail', /Paused/);
@@ -310,21 +307,43 @@ for (const [outage, cause] of Object.entries(OUTAGES)) {
   });
 }
 
-test('a fence, stripes, a subject named admin and the last numbers are shown truly, on a slow clock', async (t) => {
-  const [fenced, striped] = [await demo.newSource(DEVICES), await demo.newSource({ kind: 'sequence', stripes: 2 })];
+test('a wait, stripes, a subject named admin and the last numbers are shown truly, on a slow clock', async (t) => {
+  const [lost, file] = [await startServer(t), join(scratchFolder(), 'ids.backup')];
+  await lost.define('restored', DEVICES);
+  assert.equal((await mintid(lost, ['backup', file])).status, 0);
+  assert.equal((await mintid(demo, ['restore', file, '--source', 'restored'])).status, 0);
+  const striped = await demo.newSource({ kind: 'sequence', stripes: 2 });
   const nearlySpent = await demo.newSource({ kind: 'sequence' });
-  await demo.ok('POST', `/v1/sources/${fenced}/fence`, { since: Date.now() });
   await demo.ok('POST', `/v1/sources/${nearlySpent}/advance`, { past: String(2n ** 63n - 40n) });
   await demo.lease(striped, { count: 10 });
   const { first } = await demo.lease(striped, { count: 10 }, await demo.token('admin', [striped]));
   const [{ at }] = (await demo.ok('GET', `/v1/sources/${striped}/leases`)).leases;
 
-  const page = await consoleOn(t, fenced, { clock: Date.now() - 600_000 });
-  await shows(page, '#console-detail', /Fenced: no new offline lease for 30 days/);
+  const page = await consoleOn(t, 'restored', { clock: Date.now() - 600_000 });
+  await shows(page, '#console-detail', /After a restore: no new offline lease for 30 days/);
   await select(page, nearlySpent);
   await shows(page, '#console-detail', /Spent> 99\.99%.*Left39Order/);
   await select(page, striped);
   const time = new Date(at).toISOString().slice(0, 19).replace('T', ' ');
   await shows(page, '#console-detail tr', `${first} to ${Number(first) + 18} in steps of 210admin${time} UTC`);
   assert.deepEqual(await page.locator('#console-detail td .badge').allTextContents(), ['Admin token']);
+});
+
+test("the console shows the journal's health, and a source's room below its ceiling", async (t) => {
+  const journal = scratchFolder();
+  const server = await startServer(t, { args: ['--journal', journal] });
+  await server.define('orders', { kind: 'sequence' });
+  await server.lease('orders', { count: 10 });
+  const { room } = (await server.ok('GET', '/v1/sources/orders')).state.journal;
+  await eventually(async () => (await server.ok('GET', '/v1/journal')).status === 'ok');
+  const page = await visit(t, server, 'console');
+  await unlock(page);
+  await shows(page, '#journal-health', /The journal has every source/);
+  await shows(page, '#console-detail', `Room below its ceiling: ${Number(room).toLocaleString('en')} numbers.`);
+
+  rmSync(join(journal, 'server'));
+  rmSync(join(journal, 'server~'), { recursive: true });
+  await press(page, 'Lock');
+  await unlock(page);
+  await shows(page, '#journal-health .warning', /grants nothing.*mintid journal attach/);
 });
