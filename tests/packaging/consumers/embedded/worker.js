@@ -5,7 +5,13 @@ import { v1 } from 'mintid/uuid';
 import { Coordinator, embed } from 'mintid/worker';
 
 export { Coordinator };
-export class OtherCoordinator extends Coordinator {}
+
+/** Another namespace is another server, and so needs a journal of its own. */
+export class OtherCoordinator extends Coordinator {
+  constructor(state, env) {
+    super(state, { ...env, MINTID_JOURNAL: env.OTHER_JOURNAL });
+  }
+}
 
 const sources = { orders: { kind: 'sequence' }, till: { kind: 'sequence', start: 500n } };
 const ids = embed(env.NUMBERS, { sources });
