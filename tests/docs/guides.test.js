@@ -1,13 +1,11 @@
-// Each guide's steps print what the guide shows. The Worker guide runs in tests/operations/embed.test.js.
+// Each guide's steps print what the guide shows. The server's guide runs in recovery.test.js, and the Worker's in
+// tests/operations/embed.test.js.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { launchChromium } from '../../scripts/chromium.ts';
 import { freePort, startPostgres } from '../../scripts/postgres.ts';
 import { startServer } from '../support/server.js';
 import { Reader } from './reader.js';
-
-const DAY_MS = 86_400_000;
 
 test('IDs for a database, and numbering invoices', async (t) => {
   const [server, postgres] = await Promise.all([startServer(t), startPostgres()]);
@@ -15,15 +13,6 @@ test('IDs for a database, and numbering invoices', async (t) => {
   const reader = new Reader(t, { server, env: { DATABASE_URL: postgres.url } });
   await reader.follow('docs/guides/database.md');
   await reader.follow('docs/guides/invoices.md');
-});
-
-test('running a server, and recovering it', async (t) => {
-  // A restore skips more if midnight has passed since the backup.
-  const untilMidnightMs = DAY_MS - (Date.now() % DAY_MS);
-  if (untilMidnightMs < 60_000) await sleep(untilMidnightMs);
-  const reader = new Reader(t, { ports: { 8787: await freePort() } });
-  await reader.follow('docs/guides/server.md');
-  await reader.follow('docs/guides/recover.md');
 });
 
 test('an offline app', async (t) => {

@@ -30,17 +30,21 @@ export class Reader {
   async follow(page) {
     const blocks = codeBlocks(page);
     assert.ok(blocks.length > 0, `${page} has steps`);
-    for (const [index, { language, code: written }] of blocks.entries()) {
-      if (language === 'text') continue;
-      const code = written
-        .replaceAll('npx mintid', 'mintid')
-        .replace(/\b8\d{3}\b/g, (port) => this.ports[port] ?? port);
-      const file = /^(?:\/\/|<!--) (\S+\.\w+)(?: -->)?\n/.exec(code)?.[1];
+    for (const [index, block] of blocks.entries()) {
+      if (block.language === 'text') continue;
       const shown = blocks[index + 1]?.language === 'text' ? blocks[index + 1].code : '';
-      if (file) writeFileSync(join(this.folder, file), code);
-      else if (code.startsWith('mintid serve')) await this.#serve(code);
-      else assert.equal((await this.#run(language, code)).trim(), shown.trim(), code);
+      assert.equal((await this.take(block)).trim(), shown.trim(), block.code);
     }
+  }
+
+  /** Saves or runs one block, and gives what it prints. A server takes the place of the last one. */
+  async take({ language, code: written }) {
+    const code = written.replaceAll('npx mintid', 'mintid').replace(/\b8\d{3}\b/g, (port) => this.ports[port] ?? port);
+    const file = /^(?:\/\/|<!--) (\S+\.\w+)(?: -->)?\n/.exec(code)?.[1];
+    if (file) writeFileSync(join(this.folder, file), code);
+    else if (code.startsWith('mintid serve')) await this.#serve(code);
+    else return this.#run(language, code);
+    return '';
   }
 
   async #run(language, code) {
@@ -51,8 +55,12 @@ export class Reader {
   }
 
   async #serve(command) {
-    await this.#stopServer?.();
+    await this.stopServer();
     this.#stopServer = await this.start(command);
+  }
+
+  async stopServer() {
+    await this.#stopServer?.();
   }
 
   /** Runs a command that goes on running, until it first prints. Resolves to a function that presses Ctrl-C. */
