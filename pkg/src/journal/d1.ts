@@ -18,7 +18,7 @@ const LIST = 'SELECT key FROM mintid_journal WHERE key > ?1 || ?2 AND key < ?1 |
 
 export function d1Store(database: D1Database): JournalStore {
   async function query<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {
-    if (!Object(database).constructor?.name.includes('D1')) {
+    if (typeof database.batch !== 'function') {
       throw new Error('MINTID_JOURNAL is not a D1 database; bind one under that name');
     }
     // One round trip, and no migration for the user to run.

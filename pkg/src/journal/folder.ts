@@ -10,8 +10,14 @@ function unless<Result>(code: string, step: Promise<Result>): Promise<Result | u
   return step.catch((error) => (error.code === code ? undefined : Promise.reject(error)));
 }
 
-/** Safe where a file system ignores letter case. */
-const encode = (key: string) => key.replace(/[^a-z\d@_/-]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
+/** A file system may ignore letter case, so a name ends in a bit mask of its capitals. Escapes could pass 255 bytes. */
+function encode(name: string): string {
+  const mask = [...name].reduce((mask, char, at) => (/[A-Z]/.test(char) ? mask | (1n << BigInt(at)) : mask), 0n);
+  return mask ? `${name}+${mask.toString(16)}` : name;
+}
+
+/** Other files, such as `.DS_Store`, are no keys. */
+const NAME = /^([a-z\d][\w.@-]*)(?:\+[\da-f]+)?$/i;
 
 /** With the hash, a folder that was emptied and has counted as far again has other versions. */
 const versionOf = (count: number, body: string) => `${count}-${createHash('sha256').update(body).digest('base64')}`;
@@ -28,7 +34,8 @@ export async function makeFolder(path: string): Promise<void> {
 
 /** `root` is an absolute path. */
 export function folderStore(root: string): JournalStore {
-  const fileOf = (key: string, count: number) => join(root, encode(key) + (count > 1 ? `~/${count}` : ''));
+  const fileOf = (key: string, count: number) =>
+    join(root, key.replace(/[^/]+/g, encode) + (count > 1 ? `~/${count}` : ''));
   const laterCounts = async (key: string) =>
     ((await unless('ENOENT', readdir(dirname(fileOf(key, 2))))) ?? []).map(Number).filter((count) => count > 1);
 
@@ -69,7 +76,7 @@ export function folderStore(root: string): JournalStore {
     },
     async list(folder, after, limit) {
       const files = (await unless('ENOENT', readdir(fileOf(folder, 1)))) ?? [];
-      const names = files.filter((file) => /^[a-z\d@_%-]+$/.test(file)).map(decodeURIComponent);
+      const names = files.flatMap((file) => NAME.exec(file)?.[1] ?? []);
       return names
         .filter((name) => name > after)
         .sort()

@@ -1,19 +1,21 @@
 // A journal in a bucket of S3, or of anything that has its API and honours conditional writes.
 import { AwsClient } from 'aws4fetch';
-import type { JournalStore } from './store.ts';
+import { CONDITIONS, type JournalStore } from './store.ts';
 
 const PATIENCE_MS = 5_000;
-const CREDENTIALS = 'check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and that they may get, put and list there';
+const CREDENTIALS =
+  'check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any AWS_SESSION_TOKEN, and that they may get, put and list there';
 const REGION = 'check AWS_REGION and AWS_ENDPOINT_URL';
 
 const elements = (xml: string, name: string) =>
   [...xml.matchAll(new RegExp(`<${name}>([^<]*)</${name}>`, 'g'))].map(([, text]) => text as string);
 
-/** S3's own message may quote the credentials, so only its code is shown. */
-function refusal(status: number, code = 'with no code of S3'): Error {
-  const remedy =
-    code === 'NoSuchBucket' ? 'create the bucket, or check its name' : status === 403 ? CREDENTIALS : REGION;
-  return new Error(`S3 answered ${status} ${code.slice(0, 64)}${status < 500 ? `; ${remedy}` : ''}`);
+function remedy(status: number, code: string): string {
+  if (/Bucket/.test(code)) return 'create the bucket, or check its name';
+  if (/Skewed/.test(code)) return "set this machine's clock";
+  if (status === 401 || status === 403 || /Token/.test(code)) return CREDENTIALS;
+  if (status === 501) return CONDITIONS;
+  return status === 429 || status >= 500 ? 'try again, or check the state of the service' : REGION;
 }
 
 /** `address` is `s3://BUCKET/PREFIX`. */
@@ -34,19 +36,23 @@ export function s3Store(address: string, variables: Record<string, string | unde
 
   /** `undefined` if the key is absent or a condition does not hold. A write that was tried again could fail its own. */
   async function send(method: string, path: string, init: { body?: string; headers?: Record<string, string> } = {}) {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
-    const request = await signer.sign(base + path, { ...init, method, signal, redirect: 'manual' }).catch(() => {
+    const request = await signer.sign(base + path, { ...init, method, redirect: 'manual' }).catch(() => {
       throw new Error(`the request could not be signed; ${CREDENTIALS}`);
     });
-    const response = await fetch(request).catch(({ name, cause }) => {
+    const silence = ({ name, cause }: { name: string; cause?: { code?: string } }): never => {
       throw new Error(`${endpoint} did not answer (${cause?.code ?? name}); check the network and AWS_ENDPOINT_URL`);
-    });
-    const body = await response.text();
-    if (response.ok) return { body, version: response.headers.get('etag') ?? '' };
-    const [code] = elements(body, 'Code');
-    const isUnmet = ['NoSuchKey', 'PreconditionFailed', 'ConditionalRequestConflict'].includes(code ?? '');
-    if (isUnmet) return undefined;
-    throw refusal(response.status, code);
+    };
+    const response = await fetch(request, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(silence);
+    const [{ ok, status }, body] = [response, await response.text().catch(silence)];
+    if (ok) {
+      const version = response.headers.get('etag') ?? '';
+      if (path.startsWith('?') ? body.includes('<ListBucketResult') : version) return { body, version };
+      throw new Error(`${endpoint} does not answer as S3 does; ${REGION}`);
+    }
+    // S3's own message may quote the credentials, so only its code is shown.
+    const [code = 'with no code'] = elements(body, 'Code');
+    if (['NoSuchKey', 'PreconditionFailed', 'ConditionalRequestConflict'].includes(code)) return undefined;
+    throw new Error(`S3 answered ${status} ${code.slice(0, 64)}; ${remedy(status, code)}`);
   }
 
   const pathOf = (key: string) => `/${(prefix + key).split('/').map(encodeURIComponent).join('/')}`;

@@ -2,7 +2,7 @@
 
 export interface Stored {
   body: string;
-  /** Changes with each write. */
+  /** Changes with each write of another body. */
   version: string;
 }
 
@@ -19,11 +19,21 @@ export interface JournalStore {
 }
 
 const PROBE = 'probe';
+export const CONDITIONS = 'use a store that honours If-None-Match and If-Match';
 
 /** Some servers with S3's API take a condition and ignore it. Two servers on one of those would repeat each other. */
-export async function checkConditions(store: JournalStore): Promise<void> {
+export async function checkStore(store: JournalStore): Promise<void> {
   const write = (replaces?: string) => store.put(PROBE, 'mintid checks conditional writes here.\n', replaces);
+  const read = async () => (await store.get(PROBE))?.version;
   await write();
-  if ((await write()) === undefined && (await write(`"${'0'.repeat(32)}"`)) === undefined) return;
-  throw new Error('it ignores conditional writes (If-None-Match and If-Match); use a store that honours them');
+  if ((await write()) || (await write(`"${'0'.repeat(32)}"`))) {
+    throw new Error(`it ignores conditional writes; ${CONDITIONS}`);
+  }
+  const version = await read();
+  // The version changes if another server is starting too.
+  if (!(await write(version)) && version === (await read())) {
+    throw new Error(`it refuses a write whose condition holds; ${CONDITIONS}`);
+  }
+  // Only a restore needs the right to list, and that is too late to learn that it is missing.
+  await store.list(`${PROBE}s/`, '', 1);
 }

@@ -7,7 +7,7 @@ import { json } from 'node:stream/consumers';
 import { folderStore, makeFolder } from '../../journal/folder.ts';
 import type { Answer, Call } from '../../journal/remote.ts';
 import { s3Store } from '../../journal/s3.ts';
-import { checkConditions, type JournalStore } from '../../journal/store.ts';
+import { checkStore, type JournalStore } from '../../journal/store.ts';
 
 export const isBucket = (place: string) => /^s3:\/\//i.test(place);
 
@@ -16,7 +16,7 @@ export async function openJournal(place: string): Promise<JournalStore> {
   try {
     if (!isBucket(place)) await makeFolder(place);
     const store = isBucket(place) ? s3Store(place, process.env) : folderStore(place);
-    await checkConditions(store);
+    await checkStore(store);
     return store;
   } catch (cause) {
     const remedy = isBucket(place) ? '' : '; mend that, or pass another --journal';
