@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { compare, rates } from './http.ts';
 import { figure, median, type Row, type Suite } from './report.ts';
+import { timeOf } from './rounds.ts';
 import { BenchServer } from './server.ts';
 import { bundleWorker, EMPTY_WORKER, scratchFolder } from './workers.ts';
 
@@ -12,7 +13,7 @@ const STARTS = 7;
 const embedded = (namespace: string) => `import { env } from 'cloudflare:workers';
   import { embed } from 'mintid/worker';
   export { Coordinator } from 'mintid/worker';
-  const ids = embed(${namespace}, { sources: { orders: { kind: 'snowflake' } } });
+  const ids = embed(${namespace}, { sources: { orders: { kind: 'snowflake' } }, journal: false });
   export default { fetch: async () => new Response(String(await (await ids.open('orders')).next())) };`;
 
 const FAR_AWAY = `{ getByName: (name) => ({
@@ -21,12 +22,6 @@ const FAR_AWAY = `{ getByName: (name) => ({
 const STANDALONE = `import Server from 'mintid/worker';
   export { Coordinator } from 'mintid/worker';
   export default { fetch: (request, env, context) => new Server(context, { ...env, COORDINATOR: ${FAR_AWAY} }).fetch(request) };`;
-
-async function timeOf(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 /** Each sample is a new workerd on the same storage, so the object is cold too. */
 async function firstId(what: string, source: string, prepare: (server: BenchServer) => Promise<unknown>): Promise<Row> {

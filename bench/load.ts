@@ -11,6 +11,8 @@ export interface Load {
   /** In ASCII. A function gives each request a body of its own. */
   body?: string | (() => string);
   connections?: number;
+  /** Ends the load once it has sent this many. */
+  most?: number;
 }
 
 /** The length of the first whole response in `text`, or 0. */
@@ -25,7 +27,7 @@ function responseLength(text: string): number {
 
 /** Sends one request after another on each connection, and returns how many were answered and how fast. */
 export async function applyLoad(load: Load, durationMs: number): Promise<{ requests: number; perSecond: number }> {
-  const { port, method, path, token, body = '', connections = CONNECTIONS } = load;
+  const { port, method, path, token, body = '', connections = CONNECTIONS, most = Number.POSITIVE_INFINITY } = load;
   const head = `${method} ${path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${token}\r\n`;
   const withBody = (text: string) => Buffer.from(`${head}Content-Length: ${text.length}\r\n\r\n${text}`);
   const fixed = withBody(typeof body === 'string' ? body : '');
@@ -42,7 +44,7 @@ export async function applyLoad(load: Load, durationMs: number): Promise<{ reque
         if (responseLength(received) === 0) return;
         received = '';
         requests++;
-        if (performance.now() - start < durationMs) socket.write(request());
+        if (performance.now() - start < durationMs && requests + connections <= most) socket.write(request());
         else socket.destroy();
       });
     });

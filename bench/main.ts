@@ -6,6 +6,7 @@ import { embed } from './embed.ts';
 import { footprint } from './footprint.ts';
 import { chromium, formats, plain, sparse, sparseChromium } from './formats.ts';
 import { http } from './http.ts';
+import { journal } from './journal.ts';
 import { leases } from './leases.ts';
 import { operations } from './operations.ts';
 import { read } from './reading.ts';
@@ -28,6 +29,7 @@ const SUITES: Record<string, Suite> = {
   coordinator,
   operations,
   series,
+  journal,
   rust,
 };
 

@@ -1,20 +1,12 @@
 // Backup, restore and a scrape, on `mintid serve` with a low limit on open files, while a caller mints.
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import { mapFew } from '../pkg/src/admin/batches.ts';
-import { connectAdmin } from '../pkg/src/admin/client.ts';
-import { newSecrets } from '../pkg/src/cli/serve/secrets.ts';
 import { figure, type Row, type Suite } from './report.ts';
+import { type Served, serve } from './serve.ts';
+import { scratchFolder } from './workers.ts';
 
-const CLI = 'pkg/dist/cli.js';
 const [FEW, MANY] = [200, 2_000];
-const OPEN_FILES = 1_024;
 const LIVE = 'live';
 
 interface Timing {
@@ -24,36 +16,9 @@ interface Timing {
   failed: number;
 }
 
-async function serve(data: string) {
-  const secrets = newSecrets();
-  const command = [process.execPath, CLI, 'serve', '--port', '0', '--data', data];
-  const child = spawn('sh', ['-c', `ulimit -n ${OPEN_FILES} && exec "$@"`, 'sh', ...command], {
-    env: { ...process.env, ...secrets },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const [line] = await once(createInterface(child.stdout), 'line');
-  const [url, token] = [/http:\S+(?=,)/.exec(line)?.[0] ?? '', secrets.MINTID_ADMIN_TOKEN];
-  const send = (method: string, path: string) =>
-    fetch(url + path, { method, headers: { authorization: `Bearer ${token}` } });
-  return {
-    admin: connectAdmin({ url, token }),
-    send,
-    mintid: (...args: string[]) =>
-      promisify(execFile)(process.execPath, [CLI, ...args], {
-        env: { ...process.env, MINTID_URL: url, MINTID_TOKEN: token },
-      }),
-    async [Symbol.asyncDispose]() {
-      child.kill();
-      await once(child, 'close');
-    },
-  };
-}
-
-type Server = Awaited<ReturnType<typeof serve>>;
-
 /** The caller asks for tickets, so that each of its requests needs a coordinator. */
-async function whileMinting(server: Server, source: string, work: () => Promise<unknown>): Promise<Timing> {
-  await server.admin.define(source, { kind: 'sequence', order: 'strict', maxPerDay: 1_000_000n });
+async function whileMinting(server: Served, source: string, work: () => Promise<unknown>): Promise<Timing> {
+  await server.admin.define(source, { kind: 'sequence', order: 'strict' });
   const timing = { ms: 0, minted: 0, failed: 0 };
   const caller = (async () => {
     while (timing.ms === 0) {
@@ -72,25 +37,21 @@ async function whileMinting(server: Server, source: string, work: () => Promise<
 }
 
 async function measureAt(count: number): Promise<Record<string, Timing>> {
-  const folder = mkdtempSync(join(tmpdir(), 'mintid-bench-'));
-  try {
-    await using old = await serve(join(folder, 'old'));
-    await using fresh = await serve(join(folder, 'fresh'));
-    const file = join(folder, 'ids.backup');
-    const names = Array.from({ length: count }, (_, index) => `source-${index}`);
-    await mapFew(names, (name) => old.admin.define(name, { kind: 'sequence', maxPerDay: 1_000n }));
-    const scrape = async () => {
-      const reported = (await (await old.send('GET', '/metrics')).text()).match(/^mintid_source_up.* 1$/gm)?.length;
-      if (reported !== count + 1) throw new Error(`a scrape has ${reported} sources that are up`);
-    };
-    return {
-      '`mintid backup`': await whileMinting(old, LIVE, () => old.mintid('backup', file)),
-      '`mintid restore` to a new server': await whileMinting(fresh, `${LIVE}-too`, () => fresh.mintid('restore', file)),
-      'A metrics scrape': await whileMinting(old, LIVE, scrape),
-    };
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  await using old = await serve();
+  await using fresh = await serve();
+  const file = join(scratchFolder(), 'ids.backup');
+  const names = Array.from({ length: count }, (_, index) => `source-${index}`);
+  await mapFew(names, (name) => old.admin.define(name, { kind: 'sequence' }));
+  const scrape = async () => {
+    const reported = (await (await old.send('GET', '/metrics')).text()).match(/^mintid_source_up.* 1$/gm)?.length;
+    if (reported !== count + 1) throw new Error(`a scrape has ${reported} sources that are up`);
+  };
+  const restore = () => fresh.mintid('restore', file, '--skip', '1000000');
+  return {
+    '`mintid backup`': await whileMinting(old, LIVE, () => old.mintid('backup', file)),
+    '`mintid restore` to a new server': await whileMinting(fresh, `${LIVE}-too`, restore),
+    'A metrics scrape': await whileMinting(old, LIVE, scrape),
+  };
 }
 
 export const operations: Suite = {

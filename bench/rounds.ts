@@ -16,3 +16,9 @@ export async function interleave<Side>(
   }
   return (side) => median(samples.get(side)?.slice(warmUps) ?? []);
 }
+
+export async function timeOf(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}

@@ -1,6 +1,7 @@
 // A Worker on workerd for the length of a measurement.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { JournalService } from '../pkg/src/cli/serve/journal.ts';
 import { newSecrets } from '../pkg/src/cli/serve/secrets.ts';
 import { startWorkerd, type Workerd } from '../pkg/src/cli/serve/workerd.ts';
 import { scratchFolder } from './workers.ts';
@@ -29,11 +30,21 @@ export class BenchServer implements AsyncDisposable {
     return this.#stop();
   }
 
-  static async start(folder = 'pkg/dist/worker', data = scratchFolder()): Promise<BenchServer> {
-    const variables = newSecrets();
+  /** With a journal, it trusts its storage from one start to the next, as it does on Cloudflare. */
+  static async start(folder = 'pkg/dist/worker', data = scratchFolder(), journal?: JournalService) {
+    const site = { server: 'bench', boot: '', label: 'the benchmark', secret: journal?.secret };
+    const variables = { ...newSecrets(), ...(journal && { MINTID_SITE: JSON.stringify(site) }) };
     const files = ['index.js', ...readdirSync(folder).filter((name) => name.endsWith('.wasm'))];
     const modules = Object.fromEntries(files.map((name) => [name, join(folder, name)]));
-    const workerd = await startWorkerd({ host: '127.0.0.1', port: 0, data, modules, variables, output: 'ignore' });
+    const options = {
+      host: '127.0.0.1',
+      port: 0,
+      data,
+      modules,
+      variables,
+      ...(journal && { journal: journal.address }),
+    };
+    const workerd = await startWorkerd({ ...options, output: 'ignore' });
     return new BenchServer(workerd, variables.MINTID_ADMIN_TOKEN, async () => {
       workerd.stop();
       await workerd.exited;

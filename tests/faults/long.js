@@ -1,31 +1,41 @@
-// The long form of the fault run: npm run faults -- [--ids 100000000] [--kills 100]
+// The long form of the fault run: npm run faults -- [--ids 100000000] [--kills 100] [--losses 25]
 import { parseArgs } from 'node:util';
+import { startMinio } from '../../scripts/minio.ts';
 import { FaultRun } from './run.js';
 import { SeriesRun } from './series-run.js';
+import { Site } from './site.js';
 
-/** A restore fences the Snowflake sources for a minute, so it must be rare. */
-const ROUNDS_PER_RESTORE = 100;
+const option = (usual) => ({ type: 'string', default: usual });
+const { values } = parseArgs({ options: { ids: option('100000000'), kills: option('100'), losses: option('25') } });
+const [ids, kills, losses] = [values.ids, values.kills, values.losses].map(Number);
+if (![ids, kills, losses].every(Number.isSafeInteger))
+  throw new Error('--ids, --kills and --losses take whole numbers');
 
-const options = { ids: { type: 'string', default: '100000000' }, kills: { type: 'string', default: '100' } };
-const { values } = parseArgs({ options });
-const [ids, kills] = [values.ids, values.kills].map(Number);
-if (![ids, kills].every(Number.isSafeInteger)) throw new Error('--ids and --kills take whole numbers');
-
-const [run, series] = [new FaultRun(), new SeriesRun()];
+const minio = await startMinio();
+const site = Site.onS3(minio);
+const [run, series] = [new FaultRun(site), new SeriesRun(site)];
 // A stopped client would not notice that this process has gone.
-process.on('SIGINT', () => run.stop().then(() => process.exit(130)));
+process.on('SIGINT', () => {
+  run.stop();
+  process.exit(130);
+});
 try {
+  await site.start();
   await Promise.all([run.start(), series.start()]);
-  while ((run.ids < ids || run.counts['server kills'] < kills) && run.problems.length === 0) {
-    await Promise.all([run.round(), series.round()]);
-    if (run.counts['server kills'] % ROUNDS_PER_RESTORE === 1) await run.backUp();
-    if (run.counts['server kills'] % ROUNDS_PER_RESTORE === 3) await run.loseAllAndRestore();
-    console.log(`${run.counts['server kills']} kills, ${run.ids.toLocaleString('en')} IDs`);
+  while ((run.ids < ids || site.kills < kills || site.losses < losses) && run.problems.length === 0) {
+    await Promise.all([run.round(), series.advance()]);
+    await (site.losses * kills <= site.kills * losses && site.losses < losses
+      ? site.loseAllAndRestore('--take-over')
+      : site.kill());
+    console.log(`${site.kills} kills, ${site.losses} losses, ${run.ids.toLocaleString('en')} IDs`);
   }
   await run.heal();
   run.problems.push(...(await series.audit()));
 } finally {
-  await Promise.all([run.stop(), series.stop()]);
+  run.stop();
+  series.stop();
+  await site.stop();
+  await minio.stop();
 }
 
 const { sources, duplicates, faults } = run.report();

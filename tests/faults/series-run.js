@@ -1,11 +1,10 @@
-// A series on a server that is killed again and again, called through a network that loses requests and replies.
+// The callers of a series on a site, and an audit of what they were told.
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { connect } from 'mintid';
 import { eventually } from '../support/checks.js';
-import { ADMIN_TOKEN, TestServer } from '../support/server.js';
-import { FaultyProxy } from './proxy.js';
+import { ADMIN_TOKEN } from '../support/server.js';
 
 const CALLERS = 12;
 const KEYS = ['', 'acme', 'globex', 'initech'];
@@ -13,30 +12,25 @@ const DATES = ['2026-12-31', '2027-01-01'];
 const anyOf = (choices) => choices[randomInt(choices.length)];
 
 export class SeriesRun {
-  kills = 0;
   /** Every request that has been made, with all the answers that it got. */
   documents = [];
   problems = [];
-  #proxy = new FaultyProxy();
-  #server;
+  #site;
   #series;
   #callers = [];
   #isCalling = true;
+  #answered = 0;
 
-  /** `server` has the `start`, `kill`, `url`, `define` and `ok` of a TestServer. */
-  constructor(server = new TestServer()) {
-    this.#server = server;
+  constructor(site) {
+    this.#site = site;
   }
 
   async start() {
-    await Promise.all([this.#proxy.start(), this.#server.start()]);
-    await this.#server.define('invoices', { kind: 'series', format: '{yy}-{n:5}', reset: 'year', stripes: 2 });
-    this.#proxy.target = this.#server.url;
-    this.#series = connect({ url: this.#proxy.url, token: ADMIN_TOKEN }).series('invoices');
+    await this.#site.server.define('invoices', { kind: 'series', format: '{yy}-{n:5}', reset: 'year', stripes: 2 });
+    this.#series = connect({ url: this.#site.proxy.url, token: ADMIN_TOKEN }).series('invoices');
     this.#callers = Array.from({ length: CALLERS }, async () => {
       while (this.#isCalling) await this.#ask(this.#anyDocument());
     });
-    return this;
   }
 
   /** Mostly a new one. Some have no ref, and so rely on the client's own. */
@@ -52,27 +46,25 @@ export class SeriesRun {
     try {
       const { text, ref, at } = await this.#series.issue(request);
       answers.push({ text, ref, at: at.getTime() });
+      this.#answered++;
     } catch (error) {
-      if (error.code !== 'unavailable') this.problems.push(error.stack);
+      if (!['unavailable', 'not_ready'].includes(error.code) && !this.#site.explains(error.message))
+        this.problems.push(error.stack);
+      await sleep(50);
     }
   }
 
-  /** Kills the server while it is issuing numbers. */
-  async round() {
-    const enough = this.documents.length + randomInt(20, 60);
-    await eventually(() => this.documents.length >= enough, 60_000);
+  /** Waits until the server is busy issuing numbers. */
+  async advance() {
+    const enough = this.#answered + randomInt(20, 60);
+    await eventually(() => this.#answered >= enough, 60_000);
     await sleep(randomInt(10));
-    await this.#server.kill();
-    this.#proxy.target = undefined;
-    await this.#server.start();
-    this.#proxy.target = this.#server.url;
-    this.kills++;
   }
 
   /** Ends the faults, asks again for each document that has a ref, and compares all answers with the registers. */
   async audit() {
     this.#isCalling = false;
-    this.#proxy.isFaulty = false;
+    this.#site.proxy.isFaulty = false;
     await Promise.all(this.#callers);
     for (const document of this.documents) if (document.request.ref) await this.#ask(document);
     for (const key of KEYS) this.#compare(key, await this.#register(key));
@@ -82,7 +74,7 @@ export class SeriesRun {
   async #register(key) {
     const entries = [];
     for (let after = ''; after !== null; ) {
-      const page = await this.#server.ok('GET', `/v1/sources/invoices/numbers?key=${key}&after=${after}`);
+      const page = await this.#site.server.ok('GET', `/v1/sources/invoices/numbers?key=${key}&after=${after}`);
       entries.push(...page.numbers);
       after = page.next;
     }
@@ -105,9 +97,7 @@ export class SeriesRun {
     if (documents.some(({ request, answers }) => request.ref && answers.length === 0)) report('a ref got no number');
   }
 
-  async stop() {
+  stop() {
     this.#isCalling = false;
-    this.#proxy.close();
-    await this.#server.kill();
   }
 }

@@ -3,12 +3,18 @@ import { test } from 'node:test';
 import { Api, scratchFolder } from '../support/server.js';
 import { startWorker } from '../support/worker.js';
 import { SeriesRun } from './series-run.js';
+import { Site } from './site.js';
 
 async function problemsOf(t, kills, server) {
-  const run = new SeriesRun(server);
-  t.after(() => run.stop());
+  const site = new Site(server);
+  const run = new SeriesRun(site);
+  t.after(() => Promise.all([run.stop(), site.stop()]));
+  await site.start();
   await run.start();
-  while (run.kills < kills) await run.round();
+  while (site.kills < kills) {
+    await run.advance();
+    await site.kill();
+  }
   t.diagnostic(`${run.documents.length} documents`);
   return run.audit();
 }
