@@ -53,7 +53,9 @@ impl World {
     fn sequence_stripes(&mut self) -> Vec<(bool, Option<u64>)> {
         let (source, now_ms) = (self.server.source(), self.now_ms);
         let status = self.at_once(async move { source.status(&source.record().await?, now_ms).await });
-        let Ok(Progress::Sequence { stripes, .. }) = status.map(|status| status.progress) else { unreachable!() };
+        let Ok(Progress::Sequence { stripes, .. }) = status.map(|status| status.progress) else {
+            return vec![(false, Some(0))];
+        };
         stripes.iter().map(|stripe| (stripe.serving, stripe.mark.map(|mark| mark.0))).collect()
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures_util::future::try_join_all;
 use mintid::{Code, Result};
 use mintid_ledger::series::Row;
-use mintid_ledger::{Command, FolderCopy, Link, MemoryStore, Reply, Store};
+use mintid_ledger::{Command, FolderCopy, Link, MemoryStore, Reply, Store, Switch};
 use serde_json::{Value, json};
 
 use crate::journal::Bucket;
@@ -237,10 +237,7 @@ impl World {
             return self.start_heir(storage, Some(copy), Remedy::Restore(Flag::TakeOver, None));
         }
         // A copy that was taken in the middle of a takeover may have none of the source.
-        let Ok(Some(state)) = storage.stripes[0].state() else { return };
-        if self.operator.remedy.is_some() || self.events[Event::StripeLost] + self.events[Event::WentBack] > 0 {
-            return;
-        }
+        let (Ok(Some(state)), None) = (storage.stripes[0].state(), &self.operator.remedy) else { return };
         copy.has_journal = !one_in(&mut self.rng, 3);
         let bucket = if copy.has_journal { journal } else { Bucket::default() };
         self.start_apart(storage, Some(bucket), Some(copy), Remedy::Restore(Flag::Skip, None));
@@ -257,14 +254,19 @@ impl World {
             && self.at_once(self.server.clone().sweep()).is_ok()
     }
 
-    /// `backup --final`, and a new server: on the same journal, on another, or on none.
+    /// Moves the folder with its journal. Or `backup --final`, and a new server: on the same journal, another, or none.
     fn move_source(&mut self) {
+        if one_in(&mut self.rng, 4) {
+            let Image { storage, journal } = self.image();
+            let copy = FolderCopy { id: self.shared.new_name(), at_ms: self.now_ms, has_journal: true };
+            return self.start_apart(storage, Some(journal), Some(copy), Remedy::Restore(Flag::Moved, None));
+        }
         let Ok(file) = self.write_backup_file(true) else { return };
         let remedy = Remedy::Restore(Flag::Moved, Some(file));
         if self.is_covered() && self.rng.bool() {
             // The old server may be resumed, which makes the operator's word untrue. The journal shows that.
             self.start_heir(Storage::default(), None, remedy);
-            self.order(Order::Switch(mintid_ledger::Switch::Resume));
+            self.order(Order::Switch(Switch::Resume));
         } else {
             let bucket = self.rng.bool().then(Bucket::default);
             self.start_apart(Storage::default(), bucket, None, remedy);

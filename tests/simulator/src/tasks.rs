@@ -88,10 +88,9 @@ impl World {
         self.run_tasks();
     }
 
-    pub fn crash_worker(&mut self) {
-        let requests = self.tasks.iter().filter(|task| task.stripe.is_none());
-        let requests: Vec<_> = requests.map(|task| task.woken.clone()).collect();
-        if let Some(doomed) = self.rng.choice(requests) {
+    /// Ends one request, or one call of a stripe, while the others go on.
+    pub fn cancel_task(&mut self) {
+        if let Some(doomed) = self.rng.choice(&self.tasks).map(|task| task.woken.clone()) {
             self.cut_off(|task| Arc::ptr_eq(&task.woken, &doomed));
         }
     }

@@ -37,7 +37,7 @@ const WORK: [Step; 10] = [
     (|world| world.on_client(World::call_sync), 20),
     (|world| world.on_client(World::crowd), 2),
     (World::deliver_some, 80),
-    (World::deliver_all, 6),
+    (World::deliver_all, 8),
     (World::release_straggler, 8),
     (World::pass_time, 24),
     (World::draw, 8),
@@ -47,12 +47,12 @@ const WORK: [Step; 10] = [
 
 /// Each seed leaves about half of these out, because a fault that is always there hides others.
 const FAULTS: [Step; 22] = [
-    (World::lose_message, 4),
-    (World::delay_message, 4),
+    (World::lose_message, 5),
+    (World::delay_message, 5),
     (World::repeat_message, 4),
-    (World::light_fuse, 3),
+    (World::light_fuse, 5),
     (|world| world.on_client(World::cancel_call), 4),
-    (World::crash_worker, 2),
+    (World::cancel_task, 2),
     (|world| world.on_client(World::crash_client), 3),
     (|world| world.on_client(World::pause_client), 1),
     (|world| world.on_client(World::disturb_client_clock), 3),
@@ -61,14 +61,14 @@ const FAULTS: [Step; 22] = [
     (|world| world.on_device(World::wipe_device), 1),
     (|world| world.now_ms += any_span_ms(&mut world.rng), 1),
     (World::give_order, 3),
-    (World::give_order, 1),
+    (World::give_order, 2),
     (World::switch_source, 1),
     (World::cut_journal_off, 1),
     (World::evict_stripe, 2),
     (World::lose_stripe, 1),
     (World::restart_server, 1),
-    (World::replace_server, 1),
-    (World::make_mistake, 1),
+    (World::replace_server, 3),
+    (World::make_mistake, 3),
 ];
 
 pub struct World {
@@ -147,7 +147,8 @@ impl World {
         let faults = FAULTS.map(|(step, weight)| (step, weight * pick(&mut self.rng, &[0, 0, 1, 3])));
         let weighted = WORK.iter().chain(&faults).flat_map(|(step, weight)| (0..*weight).map(move |_| *step));
         let steps: Vec<_> = weighted.collect();
-        for _ in 0..self.rng.u32(50..450) {
+        let length = if one_in(&mut self.rng, 20) { 300..1_000 } else { 40..240 };
+        for _ in 0..self.rng.u32(length) {
             self.events.note(Event::Step);
             pick(&mut self.rng, &steps)(&mut self);
             self.fire_timers();

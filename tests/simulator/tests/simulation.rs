@@ -8,7 +8,7 @@ fn ten_thousand_seeds_break_no_rule_and_meet_every_fault() {
     for (event, text) in Event::ALL {
         assert!(events[*event] >= SEEDS / 20, "too few {text}:\n{events}");
     }
-    assert!(events[Event::Id] >= 200 * SEEDS, "too few IDs:\n{events}");
+    assert!(events[Event::Id] >= 50 * SEEDS, "too few IDs:\n{events}");
 }
 
 #[test]

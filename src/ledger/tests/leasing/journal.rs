@@ -1,8 +1,8 @@
 //! Whose journal it is, and what a server does with one that it may not use.
 
 use mintid::Code;
-use mintid_ledger::journal::Host;
-use mintid_ledger::{Caller, Command, GrantRequest, Outcome, Reply, Switch};
+use mintid_ledger::journal::{Host, Standing};
+use mintid_ledger::{Caller, Command, Evidence, GrantRequest, Outcome, Reply, Restore, Switch};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -183,4 +183,17 @@ fn a_change_reaches_stripes_that_have_one_which_stripe_0_has_lost() {
     server.restore([(0, Default::default())].into());
     server.switch(Switch::Pause).unwrap();
     refused(server.numbers_for(Caller::Admin, 1, 1), Code::Unavailable, "paused");
+}
+
+#[test]
+fn the_plan_of_a_takeover_shows_where_it_goes_on_and_writes_nothing() {
+    let heir = used().heir();
+    let request = Restore { words: serde_json::from_value(take_over()).unwrap(), backup: None };
+    let evidence = Evidence { standing: Standing { is_bound: true, ..Standing::default() }, ..Evidence::default() };
+    heir.bucket().writes.take();
+    let plan = json!(finish(heir.source().plan_restore(&request, &evidence, NOW)).unwrap());
+    assert_eq!((&plan["after"]["next"], &plan["journaledAt"]), (&json!("1025"), &json!(NOW)));
+    assert_eq!((plan["outcome"].as_str(), heir.bucket().writes.get()), (Some("recovered"), 0));
+    heir.run_restore(take_over(), None).unwrap();
+    assert_eq!(heir.next(), Ok(1_025));
 }
