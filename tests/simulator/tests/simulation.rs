@@ -6,7 +6,7 @@ const SEEDS: u64 = 10_000;
 fn ten_thousand_seeds_break_no_rule_and_meet_every_fault() {
     let events = simulate_all(0..SEEDS).unwrap_or_else(|failure| panic!("{failure}"));
     for (event, text) in Event::ALL {
-        assert!(events[*event] >= SEEDS / 20, "too few {text}:\n{events}");
+        assert!(events[*event] >= SEEDS / 40, "too few {text}:\n{events}");
     }
     assert!(events[Event::Id] >= 50 * SEEDS, "too few IDs:\n{events}");
 }

@@ -83,6 +83,9 @@ impl<L: Link> SourceHandle<L> {
     ///
     /// A final one needs the source to be paused, and it must then never resume.
     pub async fn snapshot(&self, is_final: bool, now_ms: u64) -> Result<Snapshot> {
+        // Until a series is level with the journal, its count of batches may be that of one which it has left.
+        let is_series = matches!(self.find().await?, Some(Record { kind: Kind::Series(_), .. }));
+        let counts_batches = is_series && self.sync().await.is_ok();
         let survey = Survey::new(self.members(&Command::Inspect).await?.0, false);
         let (record, snapshot) = survey.record.as_ref().zip(survey.snapshot(now_ms)).ok_or_else(unknown_source)?;
         if let Some(stripe) = survey.lost {
@@ -95,7 +98,9 @@ impl<L: Link> SourceHandle<L> {
         } else if is_final && (0..).zip(&survey.states).any(serves) {
             refuse("a final backup needs the source to be paused")
         } else {
-            self.journal_changes(record.kind.stripes()).await.map(|()| Snapshot { is_final, ..snapshot })
+            self.journal_changes(record.kind.stripes()).await?;
+            let batches = if counts_batches { snapshot.batches } else { Vec::new() };
+            Ok(Snapshot { is_final, batches, ..snapshot })
         }
     }
 

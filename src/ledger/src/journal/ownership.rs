@@ -112,6 +112,8 @@ impl<H: Host> Ownership<'_, H> {
                 let membership = &mut *self.membership;
                 (membership.journal, membership.is_attached, membership.is_held) = (None, true, true);
             }
+            // A copy's stripes may belong to a journal that its catalog knows nothing of.
+            self.membership.is_attached |= self.unrestored_copy().is_some();
             return Ok(());
         };
         // A backup may show that the journal is wrong, so nothing is granted until it has been compared.
@@ -152,8 +154,9 @@ impl<H: Host> Ownership<'_, H> {
             return Err(refusal(message));
         }
         let record = self.record().await?;
-        if self.owned().await.is_ok() {
-            return Ok(false);
+        if let Ok(stored) = self.owned().await {
+            // A catalog that was lost takes an empty journal by itself, while its stripes still belong to the old one.
+            return Ok(!self.membership.is_attached && stored.is_some_and(|stored| !stored.record.is_complete));
         }
         if self.membership.is_taken_over {
             return Err(refusal("this server was taken over by another, and would repeat its IDs: use that one"));

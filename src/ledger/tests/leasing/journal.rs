@@ -197,3 +197,24 @@ fn the_plan_of_a_takeover_shows_where_it_goes_on_and_writes_nothing() {
     heir.run_restore(take_over(), None).unwrap();
     assert_eq!(heir.next(), Ok(1_025));
 }
+
+#[test]
+fn a_server_that_has_lost_its_catalog_and_its_journal_can_be_attached() {
+    let mut server = used();
+    (server.journal, server.membership) = (Some(Bucket::default()), Default::default());
+    server.crash();
+    refused(server.next(), Code::Unavailable, "mintid journal attach");
+    server.attach().unwrap();
+    assert_eq!(server.next(), Ok(6));
+}
+
+#[test]
+fn a_backup_in_the_middle_of_an_attach_does_not_disprove_the_new_journal() {
+    let mut server = Server::journaled(json!({ "kind": "series" }));
+    (1..=5).for_each(|n| _ = server.issue(&n.to_string()).unwrap());
+    server.journal = Some(Bucket::default());
+    server.own(async |ownership| ownership.attach().await).unwrap();
+    let file = server.file(false);
+    server.sweep().unwrap();
+    assert_eq!(server.heir().run_restore(take_over(), Some(&file)).unwrap().outcome, Outcome::Recovered);
+}
