@@ -17,7 +17,7 @@ const SLOWEST = [
   'tests/packaging/{browsers,git}.test.js',
   'tests/client/rust-crate.test.js',
   'tests/browser/page.test.js',
-  'tests/operations/recovery.test.js',
+  'tests/operations/{damage,journal,renamed}.test.js',
   'tests/client/client.test.js',
   'tests/browser/{engines,offline}.test.js',
   'tests/{faults/faults,http/sequences,formats/cli,stored/folder}.test.js',

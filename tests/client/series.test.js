@@ -34,7 +34,7 @@ test('issue gives a number, and the same one again for the same ref', async () =
 
 test('a call with no ref spends one number, however many of its replies are lost', async () => {
   const { series, register } = await newSeries({ fetch: losingReplies(2) });
-  const issued = [await series.issue(), await series.issue({ ref: '' })];
+  const issued = [await series.issue(), await series.issue({})];
   assert.deepEqual(
     issued.map(({ n, repeated }) => [n, repeated]),
     [

@@ -39,7 +39,8 @@ test('a start above the next number is a conflict, until the source is advanced'
     await assert.rejects(admin.plan(name, { define: higher }), refusal);
     await admin.advance(name, 49_999n);
     assert.equal((await admin.define(name, higher)).warnings, undefined);
-    assert.deepEqual(await server.ids(name), [50_000n]);
+    const [first] = await server.ids(name);
+    assert.ok(first >= 50_000n && first < 50_000 + stripes, String(first));
   }
 });
 

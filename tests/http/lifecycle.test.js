@@ -38,11 +38,9 @@ test('a plan gives the figures of a step, and takes none', async () => {
   await admin.define('planned', { kind: 'sequence', max: 9999n, maxPerDay: 100n });
   const { before, after, skipped } = await admin.plan('planned', { advance: { past: 5_000_000n } });
   assert.deepEqual([before, after, skipped], [{ spent: 0, next: 1n }, { spent: 1, next: null }, 9999n]);
-  const seconds = Math.floor(Date.now() / 1000);
-  await assert.rejects(admin.plan('planned', { fence: { since: seconds } }), { message: /seconds/ });
-  await assert.rejects(admin.fence('planned', seconds), { code: 'invalid_argument', message: /seconds/ });
   assert.deepEqual((await admin.plan('planned', { set: { maxPerDay: null } })).changes, [
     { key: 'maxPerDay', from: '100', to: null },
+    { key: 'quota.numbers', from: '25', to: '500' },
   ]);
   assert.equal((await admin.plan('unborn', { define: { kind: 'snowflake' } })).before, null);
   await assert.rejects(admin.get('unborn'), { code: 'unknown_source' });
@@ -75,6 +73,15 @@ test("a pause, a block and a retirement stop an isolate's lease, though it did n
   assert.equal((await admin.get('paused')).state.paused, true);
   await admin.resume('paused');
   assert.equal((await mint('paused', { token })).status, 200);
+});
+
+test('a pause that is cut off shows as stripes that disagree, until it is made again', async () => {
+  await admin.define('halted', { kind: 'series', stripes: 4 });
+  const cut = await withFaults('POST', '/v1/sources/halted/pause', { 'halted#2': Array(9).fill('broken') });
+  assert.equal(cut.status, 503);
+  assert.equal((await admin.get('halted')).state.outOfStep, true);
+  const { paused, outOfStep } = (await admin.pause('halted')).state;
+  assert.deepEqual([paused, outOfStep], [true, undefined]);
 });
 
 test('a retired source is unlisted, and the same definition resumes above its marks', async () => {

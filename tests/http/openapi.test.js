@@ -62,7 +62,7 @@ test('every answer is one that the document describes', async (t) => {
       '--include-path-regex',
       'name|key|tinyid',
       '--exclude-path-regex',
-      'fence|stripes|pause|restore',
+      'stripes|pause|restore',
       '--exclude-method',
       'DELETE',
     );

@@ -13,7 +13,7 @@ const YEAR_MS = 366 * 86_400_000;
 
 async function leaseUntilRefused(name, token, body) {
   const leases = [];
-  for (let answer; leases.length < 200; leases.push(answer.json)) {
+  for (let answer; leases.length < 300; leases.push(answer.json)) {
     answer = await lease(name, token, body);
     if (answer.status === 200) continue;
     assertProblem(answer, 429, 'quota_exceeded');
@@ -23,11 +23,11 @@ async function leaseUntilRefused(name, token, body) {
   assert.fail('no quota applied');
 }
 
-test('by default a subject that leases in a loop holds 16 workers, or a quarter of a small pool, and others go on', async () => {
+test('by default a subject that leases in a loop holds a quarter of the pool, and others go on', async () => {
   await server.define('wide', { kind: 'snowflake' });
   await server.define('small', { kind: 'snowflake', workers: [0, 11], offline: { workers: 4, maxMs: 86_400_000 } });
   for (const [name, request, held] of [
-    ['wide', { ms: 60_000 }, 16],
+    ['wide', { ms: 60_000 }, 256],
     ['small', { ms: 60_000 }, 2],
     ['small', { ms: 10 ** 7, offline: true }, 1],
   ]) {

@@ -27,8 +27,7 @@ test('a source is defined, drawn on, and looked after', () => {
   assert.equal(json(['source', 'leases', 'orders', '7']).leases[0].first, '1');
   assert.equal(json(['source', 'advance', 'orders', '9007199254740992']).state.next, '9007199254740993');
   assert.equal(json(['source', 'stripes', 'orders', '3']).stripes, 3);
-  json(['source', 'fence', 'orders', new Date().toISOString()]);
-  assert.equal(json(['source', 'GET', 'orders']).state.generation, 2);
+  assert.equal(json(['source', 'GET', 'orders']).state.generation, 1);
 });
 
 test('a token from the command line works, within its scope', () => {
@@ -55,7 +54,8 @@ test('a failed request ends with 1 and a wrong call with 2, each with its cause 
     [['source', 'drop', 'orders'], 2, /ACTION/],
     [['source', 'list', 'orders'], 2, /too many/],
     [['source', 'define', 'x', '{'], 2, /not valid JSON/],
-    [['source', 'fence', 'orders', 'yesterday'], 2, /SINCE/],
+    [['journal', 'detach'], 2, /status or attach/],
+    [['restore', '--moved', '--skip', '5'], 2, /no --skip/],
     [['token', '--subject', 'a'], 2, /--source/],
     [['token', '--subject', 'a', '--source', 'b', '--ttl', '60'], 2, /unit/],
   ]) {

@@ -89,6 +89,6 @@ test('backup replaces the file of a server that has only gone on, or been restor
     await old.ok('POST', '/v1/sources/orders/stripes', { count });
   }
   await succeed(old, 'backup', file, '--final');
-  await succeed(fresh, 'restore', file);
+  await succeed(fresh, 'restore', file, '--moved');
   await succeed(fresh, 'backup', file);
 });

@@ -32,13 +32,6 @@ test('a slip is shown, and on a terminal it takes a yes', async () => {
   assert.equal((await server.request('GET', '/v1/sources/invoices')).status, 404);
 });
 
-test('a fence says who is locked out, and for how long', async () => {
-  await server.define('tills', { kind: 'snowflake', offline: { workers: 8, maxMs: 30 * 86_400_000 } });
-  const { stdout } = await mintid(server, ['source', 'fence', 'tills', '2026-01-01', '--dry-run']);
-  assert.match(stdout, /no new online lease for 60 seconds.*\n.*no new offline lease for 30 days/);
-  await server.lease('tills');
-});
-
 test('apply makes the sources match a file, or changes nothing if the file has a mistake', async () => {
   const file = join(scratchFolder(), 'sources.json');
   const apply = (sources, ...flags) => {
@@ -46,11 +39,12 @@ test('apply makes the sources match a file, or changes nothing if the file has a
     return mintid(server, ['apply', file, ...flags]);
   };
   await server.define('orders', { kind: 'sequence', maxPerDay: '100' });
+  await server.define('spare', { kind: 'snowflake' });
   const sources = { orders: { kind: 'sequence', public: true }, events: { kind: 'snowflake' } };
   const mistaken = await apply({ ...sources, typo: { kind: 'sequence', stripe: 2 } });
   assert.match(mistaken.stderr, /typo: .*unknown field `stripe`.*nothing was changed/);
   const dry = await apply(sources, '--dry-run');
-  assert.match(dry.stdout, /maxPerDay: "100" -> none \(left out.*a new snowflake.*left alone: tills/s);
+  assert.match(dry.stdout, /maxPerDay: "100" -> none \(left out.*a new snowflake.*left alone: spare/s);
   assert.equal((await get('orders')).public, false);
 
   assert.equal((await apply(sources)).status, 0);

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { connectAdmin } from 'mintid/admin';
-import { assertProblem, eventually } from '../support/checks.js';
+import { assertProblem } from '../support/checks.js';
 import { shellEnvironment } from '../support/docs.js';
 import { ADMIN_TOKEN, CLI, scratchFolder, startServer } from '../support/server.js';
 
@@ -81,20 +81,14 @@ test('a restored series stays paused until it has a bound, and then repeats no n
   assert.equal(await issue(third, 'acme', 'newer'), '2020-721');
 });
 
-test('with the log, a restored series has every number and ref, and no gap', async (t) => {
-  const [server, log] = [await startServer(t), join(scratchFolder(), 'log')];
-  const forged =
-    '{"event":"registered","source":"invoices","key":"acme","period":"2020","n":"9999","at":0,"subject":""}';
-  await old.request('POST', `${PATH}/numbers`, { body: { [forged]: 1 } });
-  await eventually(() => old.events('registered').length >= 627 && old.events('failure').length > 0);
-  // Out of order, and half of it as `wrangler tail` has it.
-  const lines = old.log.map((line, index) => (index % 2 ? JSON.stringify({ logs: [{ message: [line] }] }) : line));
-  writeFileSync(log, lines.reverse().join('\r\n'));
-
-  assert.doesNotMatch(await succeed(server, 'restore', copyOfBackup(), '--log', log), /orders/);
-  const untimed = (all) => all.flat().map(({ at, ...entry }) => (entry.ref ? { at, ...entry } : entry));
-  assert.deepEqual(untimed(await registers(server)), untimed(await registers(old)));
+test('from its journal, a series has every number and ref, and no gap', async (t) => {
+  const journal = scratchFolder();
+  cpSync(join(old.data, 'journal'), journal, { recursive: true });
+  const server = await startServer(t, { args: ['--journal', journal] });
+  await succeed(server, 'restore', copyOfBackup(), '--take-over');
+  assert.deepEqual(await registers(server), await registers(old));
   assert.deepEqual([await issue(server, 'acme', 'late'), await issue(server, 'acme', 'new')], ['2020-621', '2020-622']);
+  assert.doesNotMatch([...old.log, ...server.log].join(), /acme|order-/);
 });
 
 test('issue prints a number, and a token made with --key may use only that key', async () => {
@@ -128,7 +122,7 @@ test('a final backup moves a series with its whole register and no gap', async (
   const [server, file] = [await startServer(t), join(scratchFolder(), 'final.jsonl')];
   await succeed(old, 'backup', file, '--final');
   assertProblem(await old.request('POST', `${PATH}/numbers`), 503, 'unavailable');
-  await succeed(server, 'restore', file);
+  await succeed(server, 'restore', file, '--moved');
   assert.deepEqual(await registers(server), await registers(old));
   assert.deepEqual([await issue(server, 'acme', 'new'), await issue(server, 'new key')], ['2020-622', '2020-1']);
 });

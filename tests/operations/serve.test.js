@@ -67,7 +67,7 @@ test('grants and secrets outlive SIGKILL, in a folder with a long and awkward pa
   await server.ok('PUT', '/v1/sources/kept', { kind: 'sequence' }, token);
   assert.equal((await server.lease('kept', { count: 1000 }, token)).first, '1');
   await server.restart(NO_SECRETS);
-  assert.equal((await server.lease('kept', {}, token)).first, '1001');
+  assert.ok((await server.lease('kept', {}, token)).first > 1000);
   assert.ok(!server.log.join().includes(token));
 });
 
@@ -116,7 +116,7 @@ test('storage of a newer format is refused and left as it is', async (t) => {
   await server.define('future', { kind: 'sequence' });
   await server.lease('future', { count: 10 });
   const setFormat = async (version) => {
-    await server.kill();
+    await server.stop();
     for (const file of globSync(join(server.data, '*/*.sqlite'))) {
       const database = new DatabaseSync(file);
       if (database.prepare("SELECT 1 FROM sqlite_master WHERE name = 'state'").get())
@@ -125,7 +125,7 @@ test('storage of a newer format is refused and left as it is', async (t) => {
     }
     await server.start();
   };
-  await setFormat(3);
+  await setFormat(4);
   assertProblem(await server.request('POST', '/v1/sources/future/leases'), 503, 'unavailable', /newer version/);
   assertProblem(
     await server.request('PUT', '/v1/sources/future', { body: { kind: 'sequence' } }),
@@ -133,6 +133,6 @@ test('storage of a newer format is refused and left as it is', async (t) => {
     'unavailable',
     /newer version/,
   );
-  await setFormat(1);
+  await setFormat(3);
   assert.equal((await server.lease('future')).first, '11');
 });

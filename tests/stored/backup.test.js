@@ -10,7 +10,7 @@ import { releasesWith, stored, storedPath } from './support.js';
 
 const BACKUPS = [
   { name: 'ordinary.backup', flags: ['--skip', '1000'], isFinal: false },
-  { name: 'final.backup', flags: [], isFinal: true },
+  { name: 'final.backup', flags: ['--moved'], isFinal: true },
 ];
 
 for (const { name, flags, isFinal } of BACKUPS) {

@@ -17,7 +17,7 @@ const FAULTS = {
   lostReply: (send, url) => send(url).then(() => fail({})),
   lostRetryableReply: (send, url) => send(url).then(() => fail({ retryable: true })),
   silent: () => new Promise(() => {}),
-  newerMessage: (send, url) => send(url.replace('/1?', '/2?')),
+  newerMessage: (send, url) => send(url.replace(/\/\d+\?/, '/99?')),
   newerReply: async () => Response.json({ other: 'shape' }),
 };
 

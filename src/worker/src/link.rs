@@ -180,7 +180,7 @@ fn with_remedy(message: &str, bindings: &Bindings, namespace: &Namespace, object
         return message.to_owned();
     }
     format!(
-        "{message}. If the log shows that it is damaged, stop the server, remove mintid-Coordinator/{}.sqlite* from its \
+        "{message}. If the log shows that it is damaged, stop the server, remove mintid/{}.sqlite* from its \
          folder, and start it again: it is rebuilt from the journal",
         namespace.id_of(object).text()
     )
