@@ -105,6 +105,21 @@ for (const format of ['uuidv4', 'uuidv7', 'v1', 'typeid', 'nanoid']) {
   });
 }
 
+test('a rollback takes effect once the newer version has fallen silent, as far as it can', async () => {
+  const old = { kind: 'sequence', max: '1000' };
+  const opened = { kind: 'sequence', max: '9000', public: true };
+  const isPublicAfter = async (minutes, ...definitions) => {
+    await call('wait', { ms: minutes * 60_000 });
+    for (const definition of definitions) assert.ok((await take('rolled', definition, { count: 600 })).ids);
+    return (await describe('rolled')).public;
+  };
+  assert.equal(await isPublicAfter(0, old, opened), true);
+  for (let turn = 0; turn < 3; turn++) assert.equal(await isPublicAfter(2, old, opened), true);
+  assert.equal(await isPublicAfter(4, old), false);
+  assert.equal((await describe('rolled')).max, '9000');
+  assert.equal(await isPublicAfter(1, opened, old), false);
+});
+
 test('the Worker in the guide', async (t) => {
   const [binding, worker] = codeBlocks('docs/guides/worker.md', 'Set it up');
   const guide = linkedConsumer();

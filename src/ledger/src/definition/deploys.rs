@@ -1,18 +1,34 @@
 //! What an application's code has declared of a source, and what a new declaration may change.
 //!
-//! During a deploy, old and new isolates send different declarations. So each counts once, and changes only the keys in
-//! which it differs from the one before it. Whatever an operator has set since then stays.
+//! During a deploy, old and new isolates send different declarations. A new one counts at once. An earlier one counts again
+//! only when the one in force has fallen silent, as after a rollback. Each changes only the keys in which it differs from
+//! the one before it, so whatever an operator has set since then stays.
 
+use mintid::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::Definition;
-use super::Kind;
-use mintid::Result;
+use super::{Definition, Kind};
 
 /// Enough for every version of an application that can be running at once.
 const REMEMBERED: usize = 64;
+/// How often an isolate that uses a source brings its declaration.
+pub const DECLARE_EVERY_MS: u64 = 60_000;
+const SILENT_AFTER_MS: u64 = 3 * DECLARE_EVERY_MS;
+
+/// What a source makes of a declaration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deploy {
+    /// It is new, and must apply whole.
+    New,
+    /// It has come back. What cannot be undone stays, since that must not stop the application.
+    Rollback,
+    /// It is in force, and is to be noted as still running.
+    Running,
+    /// It changes nothing.
+    Known,
+}
 
 /// The declarations that a source has taken in.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,30 +38,49 @@ pub struct DeployHistory {
     /// Their digests, oldest first.
     #[serde(rename = "seen")]
     seen: Vec<[u8; 8]>,
+    /// When the latest was last brought.
+    #[serde(rename = "heardAt", default)]
+    heard_at_ms: u64,
 }
 
 impl DeployHistory {
-    /// Whether these keys have been taken in, so that they change nothing.
-    pub fn has_seen(&self, keys: &Map<String, Value>) -> bool {
-        self.seen.contains(&digest(keys))
+    /// What these keys mean, when an isolate brings them now.
+    pub fn judge(&self, keys: &Map<String, Value>, now_ms: u64) -> Deploy {
+        match (self.latest.as_ref() == Some(keys), now_ms.abs_diff(self.heard_at_ms)) {
+            (true, DECLARE_EVERY_MS..) => Deploy::Running,
+            (false, _) if !self.seen.contains(&digest(keys)) => Deploy::New,
+            (false, SILENT_AFTER_MS..) => Deploy::Rollback,
+            _ => Deploy::Known,
+        }
+    }
+
+    /// A patch for each key in which these differ from the declaration in force.
+    pub fn patches_back(&self, keys: &Map<String, Value>) -> impl Iterator<Item = Map<String, Value>> {
+        self.difference(keys).into_iter().map(|change| Map::from_iter([change]))
+    }
+
+    /// The first declaration of a source that an operator has defined or restored changes nothing.
+    fn difference(&self, keys: &Map<String, Value>) -> Map<String, Value> {
+        let mut patch = self.latest.as_ref().map(|latest| difference(latest, keys)).unwrap_or_default();
+        patch.retain(|key, _| key != "blocked" || keys.contains_key(key));
+        patch
     }
 
     /// The merge patch by which new `keys` change a source that stands. Fails if they would change what its IDs mean.
     pub fn patch(&self, keys: &Map<String, Value>, standing: &Kind, now_ms: u64) -> Result<Map<String, Value>> {
         Definition::from_keys(keys.clone())?.kind.settle(Some(standing), now_ms)?;
-        // The first declaration of a source that an operator has defined or restored is only checked.
-        let mut patch = self.latest.as_ref().map(|latest| difference(latest, keys)).unwrap_or_default();
-        patch.retain(|key, _| key != "blocked" || keys.contains_key(key));
+        let mut patch = self.difference(keys);
         // A `start` that the source has not reached is refused, whatever was declared before.
         patch.extend(keys.get_key_value("start").map(|(key, start)| (key.clone(), start.clone())));
         Ok(patch)
     }
 
     /// Notes that these keys have been taken in.
-    pub fn note(&mut self, keys: Map<String, Value>) {
+    pub fn note(&mut self, keys: Map<String, Value>, now_ms: u64) {
+        self.seen.retain(|seen| *seen != digest(&keys));
         self.seen.push(digest(&keys));
         self.seen.drain(..self.seen.len().saturating_sub(REMEMBERED));
-        self.latest = Some(keys);
+        (self.latest, self.heard_at_ms) = (Some(keys), now_ms);
     }
 }
 

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-pub use self::deploys::DeployHistory;
+pub use self::deploys::{DECLARE_EVERY_MS, Deploy, DeployHistory};
 pub(crate) use self::kind::{DAY_MS, day, end_of_day};
 pub use self::kind::{Kind, Offline, Order, Pool, Sequence, Snowflake, WorkerQuota};
 pub use self::quota::NumberQuota;

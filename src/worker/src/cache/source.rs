@@ -4,7 +4,7 @@ use mintid::client::{Minter, Options};
 use mintid::{Code, Error, Lease, Result};
 use mintid_ledger::json;
 use mintid_ledger::series::Series;
-use mintid_ledger::{Definition, GrantRequest, Kind, Record, SourceHandle, lost_stripe, not_for, unknown_source};
+use mintid_ledger::{DECLARE_EVERY_MS, Definition, GrantRequest, Kind, Record, SourceHandle, lost_stripe, not_for, unknown_source};
 use serde_json::{Map, Value};
 
 use crate::link::{self, Stripes};
@@ -20,6 +20,7 @@ pub struct CachedSource {
     /// `None` until the coordinator has answered.
     record: RefCell<Option<Record>>,
     read_at_ms: Cell<u64>,
+    declared_at_ms: Cell<u64>,
     turn: Cell<u32>,
     pub(super) minter: RefCell<Minter>,
 }
@@ -34,8 +35,8 @@ impl CachedSource {
         let declared = declared.map_err(|cause| Error::invalid(format!("the declaration of {name}: {cause}")))?;
         let mut options = Options::default();
         (options.is_request_scoped, options.fails_fast) = (true, true);
-        let (record, read_at_ms, turn) = Default::default();
-        Ok(Self { name: name.to_owned(), declared, record, read_at_ms, turn, minter: Minter::new(options)?.into() })
+        let (record, read_at_ms, declared_at_ms, turn) = Default::default();
+        Ok(Self { name: name.to_owned(), declared, record, read_at_ms, declared_at_ms, turn, minter: Minter::new(options)?.into() })
     }
 
     pub fn is_known(&self) -> bool {
@@ -83,12 +84,17 @@ impl CachedSource {
         series.ok_or_else(unknown_source)?
     }
 
-    /// Until the coordinator has answered, each call brings it the declaration, and may be what creates the source.
+    /// The declaration, if the next call is to bring it. Each does until the coordinator has answered, and may be what
+    /// creates the source. After that one does now and then, to show that this version still runs.
+    fn due_declaration(&self) -> Option<&(Map<String, Value>, Definition)> {
+        let is_due = || !self.is_known() || now_ms().abs_diff(self.declared_at_ms.get()) >= DECLARE_EVERY_MS;
+        self.declared.as_ref().filter(|_| is_due())
+    }
+
     fn handle(&self, bindings: &Bindings) -> SourceHandle<Stripes> {
-        match self.declared.as_ref().filter(|_| !self.is_known()) {
-            Some((keys, definition)) => link::declared(bindings, &self.name, definition.location.clone(), keys.clone()),
-            None => link::source(bindings, &self.name),
-        }
+        let Some((keys, definition)) = self.due_declaration() else { return link::source(bindings, &self.name) };
+        self.declared_at_ms.set(now_ms());
+        link::declared(bindings, &self.name, definition.location.clone(), keys.clone())
     }
 
     pub(super) async fn read(&self, bindings: &Bindings) -> Result<()> {
@@ -122,6 +128,8 @@ impl CachedSource {
         let stripes = || self.record.borrow().as_ref().map_or(1, |record| record.kind.stripes());
         let (known_stripes, turn) = (stripes(), self.turn.get());
         self.turn.set(turn.wrapping_add(self.is_known().into()));
+        // Only the first stripe reads a declaration.
+        let turn = if self.due_declaration().is_some() { 0 } else { turn };
         asked.wants_record = !self.is_known() || self.is_stale();
         let (lease, record) = match self.handle(bindings).grant(known_stripes, turn, &asked).await {
             // Storage may have been lost, or stripes that this isolate has not heard of may still have numbers.

@@ -2,7 +2,7 @@
 
 use mintid::{Code, Error, Result};
 use mintid_ledger::journal::Host;
-use mintid_ledger::{Definition, DeployHistory, Record, lost_stripe};
+use mintid_ledger::{Definition, Deploy, DeployHistory, Record, lost_stripe};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -36,36 +36,46 @@ fn load(database: &Database) -> Result<DeployHistory> {
 /// again without harm, since the declaration is noted last.
 pub async fn take_in(database: &Database, server: &Server, name: &str, declared: Declared) -> Result<()> {
     let (source, Declared { keys, needs_journal }) = (Named { bindings: &server.bindings, name }, declared);
-    if load(database)?.has_seen(&keys) {
+    let deploy = load(database)?.judge(&keys, now_ms());
+    if deploy == Deploy::Known {
         return Ok(());
     }
     if source.bindings.coordinators().is_none() {
         return Err(Error::invalid("the Worker that exports Coordinator must also have a binding to it"));
     }
-    let may_create = !needs_journal || server.journal().is_some();
-    let Some(record) = apply(database, &source, &keys, may_create).await? else { return Ok(()) };
-    source.tell_catalog(&record).await?;
-    // Another call may have brought the same declaration meanwhile.
-    let mut history = load(database)?;
-    if !history.has_seen(&keys) {
-        history.note(keys);
-        database.write(TABLE, [])?;
-        database.write("REPLACE INTO declared VALUES (0, ?)", [to_json(&history).into()])?;
+    if deploy != Deploy::Running {
+        let may_create = !needs_journal || server.journal().is_some();
+        let Some(record) = apply(database, &source, &keys, deploy, may_create).await? else { return Ok(()) };
+        source.tell_catalog(&record).await?;
     }
-    Ok(())
+    let mut history = load(database)?;
+    history.note(keys, now_ms());
+    database.write(TABLE, [])?;
+    database.write("REPLACE INTO declared VALUES (0, ?)", [to_json(&history).into()]).map(drop)
 }
 
-/// The source as it then stands, unless it is retired or being restored.
+/// The source as it then stands, or `None` if the declaration has to wait.
 async fn apply(
     database: &Database,
     source: &Named<'_>,
     keys: &Map<String, Value>,
+    deploy: Deploy,
     may_create: bool,
 ) -> Result<Option<Record>> {
     // In this order, because a source is listed only after it is stored.
     let is_listed = source.is_listed().await?;
     let defined = match source.handle(&None).find().await? {
         Some(record) if record.retired || record.is_restoring() => return Ok(None),
+        Some(mut record) if deploy == Deploy::Rollback => {
+            for patch in load(database)?.patches_back(keys) {
+                match source.handle(&record.location).patch(&patch).await {
+                    Ok(patched) => record = patched.record,
+                    Err(error) if matches!(error.code, Code::Conflict | Code::InvalidArgument) => {}
+                    Err(_) => return Ok(None),
+                }
+            }
+            return Ok(Some(record));
+        }
         Some(record) => {
             let patch = load(database)?.patch(keys, &record.kind, now_ms())?;
             source.handle(&record.location).patch(&patch).await?

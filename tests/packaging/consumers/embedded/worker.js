@@ -45,6 +45,11 @@ const FORMATS = { uuidv4, uuidv7, v1, typeid: () => typeid('user'), nanoid: () =
 
 const ROUTES = {
   order: nextOrder,
+  wait({ ms }) {
+    const { now } = Date;
+    Date.now = () => now() + ms;
+    return ms;
+  },
   cart: () => env.CART.getByName('one').checkOut(),
   enqueue: () => env.JOBS.send('job').then(() => null),
   queued: () => queued,
