@@ -36,6 +36,8 @@ async function startProxy(client: AwsClient, env: Endpoint['env'], meddle: Param
     const conditions = new Headers(Object.entries(headers).filter(([name]) => name.startsWith('if-')) as never);
     const body = method === 'PUT' ? await text(request) : null;
     await meddle(conditions, request);
+    // Or else `fetch` would unpack an answer whose headers are passed on.
+    conditions.set('accept-encoding', 'identity');
     // The signature covers the conditions, so it is made anew.
     return client.fetch(`${env.AWS_ENDPOINT_URL}${url}`, { method, headers: conditions, body });
   }

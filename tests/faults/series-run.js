@@ -37,8 +37,8 @@ export class SeriesRun {
   #anyDocument() {
     const old = this.documents[randomInt(4 * this.documents.length + 1)];
     if (old?.request.ref) return old;
-    const ref = randomInt(4) === 0 ? undefined : `order-${this.documents.length}`;
-    this.documents.push({ request: { key: anyOf(KEYS), ref, date: anyOf(DATES) }, answers: [] });
+    const [key, ref] = [anyOf(KEYS), randomInt(4) === 0 ? '' : `order-${this.documents.length}`];
+    this.documents.push({ request: { ...(key && { key }), ...(ref && { ref }), date: anyOf(DATES) }, answers: [] });
     return this.documents.at(-1);
   }
 
@@ -66,7 +66,12 @@ export class SeriesRun {
     this.#isCalling = false;
     this.#site.proxy.isFaulty = false;
     await Promise.all(this.#callers);
-    for (const document of this.documents) if (document.request.ref) await this.#ask(document);
+    const left = this.documents.filter(({ request }) => request.ref);
+    await Promise.all(
+      this.#callers.map(async () => {
+        while (left.length > 0) await this.#ask(left.pop());
+      }),
+    );
     for (const key of KEYS) this.#compare(key, await this.#register(key));
     return this.problems;
   }
@@ -88,7 +93,7 @@ export class SeriesRun {
       if (stray) report(`a gap before ${stray.text}`);
     }
     const byRef = new Map(entries.map(({ text, ref, at }) => [ref, { text, ref, at }]));
-    const documents = this.documents.filter(({ request }) => request.key === key);
+    const documents = this.documents.filter(({ request }) => (request.key ?? '') === key);
     for (const answer of documents.flatMap(({ answers }) => answers)) {
       if (!isDeepStrictEqual(answer, byRef.get(answer.ref))) report(`${answer.text} is not in the register`);
     }
