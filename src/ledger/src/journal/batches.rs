@@ -152,7 +152,7 @@ impl<S: Store> Stripe<S> {
 
     async fn end_replay(&self, host: &impl Host, journal: &impl JournalStore, receipt: Receipt) -> Result<()> {
         let (folder, last) = (self.folder(&receipt), self.batches()?);
-        if journal.list(&folder, &name(last), 1).await?.first().is_some() {
+        if !journal.list(&folder, &name(last), 1).await?.is_empty() {
             // Another server may have written the next one just now.
             let next = folder + &name(last + 1);
             return journal.get(&next).await?.map(drop).ok_or_else(|| damaged(&format!("{next} is missing")));
