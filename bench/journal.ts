@@ -175,7 +175,7 @@ export const journal: Suite = {
           { ms: STEP_MS },
           `with ${SNOWFLAKE_HOLDERS} holders`,
         ),
-        ...(await restores(minio, far)),
+        ...(await restores(minio, far, DELAY_MS)),
       ];
     } finally {
       await Promise.all([far.stop(), minio.stop()]);

@@ -52,13 +52,16 @@ async function residentMb(pids: (number | undefined)[]): Promise<number> {
   );
 }
 
-async function restoreOf(content: Content, count: number, minio: Minio, far: Endpoint) {
+/** The journal of a server that is lost. */
+async function lostJournal(minio: Minio, content: Content, count: number) {
   const args = ['--journal', minio.newAddress()];
-  {
-    await using lost = await serve(args, minio.env);
-    await content.fill(lost, count);
-  }
-  await using heir = await serve(args, far.env);
+  await using lost = await serve(args, minio.env);
+  await content.fill(lost, count);
+  return { args, content, count };
+}
+
+async function restoreOf({ args, content, count }: Awaited<ReturnType<typeof lostJournal>>, { env }: Endpoint) {
+  await using heir = await serve(args, env);
   const command = heir.mintid('restore', '--take-over');
   let peakMb = 0;
   const watch = async () => {
@@ -72,12 +75,17 @@ async function restoreOf(content: Content, count: number, minio: Minio, far: End
   return `${figure(ms / 1000)} s; peak ${figure(peakMb)} MB`;
 }
 
-export async function restores(minio: Minio, far: Endpoint): Promise<Row[]> {
+export async function restores(minio: Minio, far: Endpoint, delayMs: number): Promise<Row[]> {
+  const filled = [SOURCES, ENTRIES].map((content) => {
+    const lost = (part: number) => lostJournal(minio, content, content.most / part);
+    return Promise.all([lost(1), lost(10), lost(50)]);
+  });
   const rows: Row[] = [];
-  for (const content of [SOURCES, ENTRIES]) {
-    const { most, noun } = content;
-    const [few, ours] = [await restoreOf(content, most / 10, minio, far), await restoreOf(content, most, minio, far)];
-    rows.push({ what: `Restoring ${figure(most)} ${noun}`, ours, peer: `${figure(most / 10)}: ${few}` });
+  for (const [many, tenth, few] of await Promise.all(filled)) {
+    const what = ({ count, content }: typeof many) => `Restoring ${figure(count)} ${content.noun}`;
+    const peer = `${figure(tenth.count)}: ${await restoreOf(tenth, minio)}`;
+    rows.push({ what: `${what(many)}, with no delay`, ours: await restoreOf(many, minio), peer });
+    rows.push({ what: `${what(few)}, ${delayMs} ms away`, ours: await restoreOf(few, far) });
   }
   return rows;
 }
