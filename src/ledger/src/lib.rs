@@ -29,7 +29,8 @@ mod stripe;
 pub mod token;
 
 pub use definition::{
-    Change, DECLARE_EVERY_MS, Definition, Deploy, DeployHistory, Kind, NumberQuota, Offline, Order, Pool, Sequence, Snowflake, WorkerQuota,
+    Change, DECLARE_EVERY_MS, Definition, Deploy, DeployHistory, Kind, NumberQuota, Offline, Order, Pool, Sequence,
+    Snowflake, WorkerQuota,
 };
 pub use entry::{Entry, Extent, Granted};
 pub use errors::{lost_stripe, not_for, strict_source, unknown_source};

@@ -165,9 +165,11 @@ impl<S: Store> Stripe<S> {
                 "this server's {source} is not the source of that name in the journal: {remedy}"
             )));
         }
-        // A generation that is not in the journal was never used. A pause that is not there yet holds.
-        let is_same_generation = own.record.generation == theirs.record.generation;
-        let is_ahead = receipt.is_some() && is_same_generation && own.record.revision > theirs.record.revision;
+        // A generation that is not in the journal was never used, and another there may have its number.
+        let written = receipt.filter(|it| it.version.is_some()).map(|it| it.record.state.record.generation);
+        let is_same_generation = written == Some(own.record.generation) && written == Some(theirs.record.generation);
+        // A pause that is not there yet holds.
+        let is_ahead = is_same_generation && own.record.revision > theirs.record.revision;
         let mut counter = Counter::highest([own.counter, theirs.counter]);
         counter.raise(found.ceiling.position);
         counter.sealed = theirs.counter.sealed || (is_same_generation && own.counter.sealed);

@@ -218,3 +218,17 @@ fn a_backup_in_the_middle_of_an_attach_does_not_disprove_the_new_journal() {
     server.sweep().unwrap();
     assert_eq!(server.heir().run_restore(take_over(), Some(&file)).unwrap().outcome, Outcome::Recovered);
 }
+
+#[test]
+fn a_generation_that_never_reached_the_journal_yields_to_the_one_that_did() {
+    let one = used();
+    let mut other = one.heir();
+    other.identity.server.clone_from(&one.identity.server);
+    one.bucket().is_down.set(true);
+    [Switch::Pause, Switch::Resume].into_iter().for_each(|switch| one.switch(switch).unwrap());
+    finish(one.source().restripe(3)).unwrap_err();
+    one.bucket().is_down.set(false);
+    assert_eq!(finish(other.source().restripe(2)).unwrap().generation, 1);
+    one.pass(1_000);
+    assert_eq!((one.record().generation, one.record().kind.stripes()), (1, 2));
+}
