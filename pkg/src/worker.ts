@@ -1,7 +1,8 @@
 // `mintid/worker`: the server, to deploy from a project of your own or to embed in your Worker.
 import * as built from 'runtime:worker';
 
-export { type CoordinatorNamespace, type Embedded, type EmbedOptions, embed } from './worker/embed.ts';
+export { type Embedded, type EmbedOptions, embed } from './worker/embed.ts';
+export type { CoordinatorNamespace } from './worker/namespace.ts';
 
 type Handler = new (context: unknown, env: unknown) => { fetch(request: Request): Promise<Response> };
 

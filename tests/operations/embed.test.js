@@ -57,6 +57,31 @@ test('two namespaces keep their sources apart', async () => {
   assert.deepEqual([answers[0].ids, answers[1].ids], [['1'], ['1']]);
 });
 
+for (const namespace of ['exports', 'jurisdiction', 'prefix', 'suffix']) {
+  test(`a namespace by ${namespace} has its own sources and catalog, and its requests share a lease`, async () => {
+    const [first, second] = [await call('through', { namespace }), await call('through', { namespace })];
+    assert.deepEqual([first.plain, second.plain], ['1', '2'], JSON.stringify([first, second]));
+    assert.notEqual(first.striped, second.striped);
+    assert.deepEqual([second.stripes, second.listed], [4, ['plain', 'striped']]);
+  });
+}
+
+test('a namespace that is missing, or that scrambles names, is refused with the cause', async () => {
+  assert.match((await call('through', { namespace: 'missing' })).message, /env\.staging.*Preview inherit no bindings/);
+  assert.match((await call('through', { namespace: 'scrambled' })).message, /may add to a name/);
+});
+
+test('the application is its own admin', async () => {
+  const { token, id, message } = await call('administer');
+  assert.equal(id, '9007199254740993', message);
+  assert.equal(await (await mounted.open('managed', {}, { token })).next(), 9007199254740994n);
+});
+
+test('requests that each open an offline reserve share one', async () => {
+  await mounted.define('reserved', { kind: 'sequence' });
+  assert.deepEqual([await call('reserve'), await call('reserve'), await call('reserve')], ['1', '2', '3']);
+});
+
 test('a name that is not declared, a bad declaration and one that changes the meaning of IDs are refused', async () => {
   assert.equal((await take('undeclared')).code, 'unknown_source');
   assert.match((await take('typo', { kind: 'sequence', maxPerDya: '5' })).message, /maxPerDya/);
@@ -132,6 +157,19 @@ test('the Worker in the guide', async (t) => {
   const [first, second] = [BigInt(await (await fetch(url)).text()), BigInt(await (await fetch(url)).text())];
   assert.ok(second > first && Math.abs(timeOf(first) - Date.now()) < 60_000);
   assert.equal((await new Api(`${url}/mintid`).request('GET', '/v1/sources')).status, 401);
+});
+
+test("the guide's staging environment has sources of its own", async (t) => {
+  const [binding, worker] = codeBlocks('docs/guides/worker.md', 'Set it up');
+  const [staging] = codeBlocks('docs/guides/worker.md', 'Staging, and renaming the Worker');
+  const guide = linkedConsumer();
+  const head = 'name = "guide"\nmain = "worker.js"\ncompatibility_date = "2026-01-01"';
+  guide.write('wrangler.toml', [head, binding.code, staging.code].join('\n'));
+  guide.write('worker.js', worker.code);
+  const { url, output } = await wranglerDev(t, guide, {}, { flags: ['--env', 'staging'] });
+  assert.match(output, /shop-staging-journal/);
+  assert.doesNotMatch(output, /WARNING/);
+  assert.match(await (await fetch(url)).text(), /^\d+$/);
 });
 
 test('the ad impressions example, through a restart', async () => {

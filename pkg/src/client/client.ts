@@ -5,7 +5,7 @@ import type { Client, Ids, OpenOptions } from './ids.ts';
 import { LeasedIds } from './leased.ts';
 import { leaseModule } from './module.ts';
 import { checkName } from './name.ts';
-import { openOffline } from './offline/open.ts';
+import { openOffline, type Reserve } from './offline/open.ts';
 import { openSeries } from './series.ts';
 import { checkTimeout } from './timers.ts';
 import type { Transport } from './transport.ts';
@@ -14,13 +14,14 @@ import type { Transport } from './transport.ts';
 export function createClient(transport: Transport): Client {
   // A Worker opens a source in each request. All of them share one minter, and so take one worker ID.
   const hosts = new Map<string, Host>();
+  const reserves = new Map<string, Reserve>();
 
   async function open(source: string, options?: OpenOptions): Promise<Ids> {
     const { timeoutMs, keepWarm = false, ready = 0, offline } = checkOptions(options);
     checkTimeout(timeoutMs);
     checkInteger('ready', ready, 0, 1_000_000);
     if (typeof keepWarm !== 'boolean') throw invalid('keepWarm must be true or false');
-    if (offline !== undefined) return openOffline(transport, source, offline, { timeoutMs, keepWarm, ready });
+    if (offline !== undefined) return openOffline(transport, reserves, source, offline, { timeoutMs, keepWarm, ready });
 
     const key = ready ? `${source} ${ready}` : source;
     let host = hosts.get(key);

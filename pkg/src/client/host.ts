@@ -51,9 +51,12 @@ export class Host implements Listener {
   notify(occasion: Occasion): void {
     if (occasion === 'restart') this.minter.allowRewind();
     else if (occasion === 'snapshot') this.minter.copied();
-    else {
+    else if (occasion === 'reseed') {
       this.minter.dropLeases();
       this.drive();
+    } else if (this.#supply?.transport.isWipedByTests) {
+      this.#minter = this.#create();
+      this.timed = this.#minter.timed;
     }
   }
 

@@ -25,6 +25,8 @@ export interface SourceReply {
 export interface Transport {
   /** Tells one coordinator's stored reserves from another's. */
   readonly url: string;
+  /** Whether its storage is the application's own, so that what it granted may be void after a test. */
+  readonly isWipedByTests?: boolean;
   /** Rejects with a `MintError` only. */
   post(request: SourceRequest): Promise<SourceReply>;
 }

@@ -1,8 +1,8 @@
 // Reaches everything that buffers entropy, IDs or leases, in every copy of the package that is loaded.
 import { shared } from '../runtime/shared.ts';
 
-/** `reseed()` was called, `mintid/testing` has changed the clock, or the process is about to be snapshotted. */
-export type Occasion = 'reseed' | 'restart' | 'snapshot';
+/** `reseed()` was called, a test has changed the clock or has ended, or the process is about to be snapshotted. */
+export type Occasion = 'reseed' | 'restart' | 'reset' | 'snapshot';
 
 export interface Listener {
   notify(occasion: Occasion): void;
@@ -14,7 +14,7 @@ type Reference = Pick<WeakRef<Listener>, 'deref'>;
 const listeners = () => shared('mintid.listeners', new Set<Reference>());
 let sweepAtSize = 0;
 
-function notify(occasion: Occasion): void {
+export function notify(occasion: Occasion): void {
   for (const reference of listeners()) reference.deref()?.notify(occasion);
 }
 

@@ -1,5 +1,5 @@
 import { checkKnownOptions, checkTime, invalid, show } from '../arguments.ts';
-import { restart } from '../formats/reseed.ts';
+import { notify, restart } from '../formats/reseed.ts';
 import { sources } from '../formats/sources.ts';
 import { seededBytes } from './seeded.ts';
 
@@ -26,8 +26,12 @@ export function freeze(options?: FreezeOptions): void {
   restart();
 }
 
-/** Goes back to the real clock and entropy, and forgets any later time that a frozen or fake clock has shown. */
+/**
+ * Goes back to the real clock and entropy, and forgets any later time that a frozen or fake clock has shown. Embedded
+ * clients forget their sources and leases too, as they must when a test has wiped the Worker's storage.
+ */
 export function reset(): void {
   sources.substitute = undefined;
   restart();
+  notify('reset');
 }

@@ -70,7 +70,7 @@ function mayBeCopy(): boolean {
   copyWatch = {
     mayBeCopy: false,
     notify(occasion) {
-      this.mayBeCopy ||= occasion !== 'restart';
+      this.mayBeCopy ||= occasion === 'reseed' || occasion === 'snapshot';
     },
   };
   listen(copyWatch);

@@ -1,12 +1,8 @@
 // The server's main module: the Rust Worker, inside what only JavaScript can do for it.
 import * as rust from 'runtime:rust-worker';
 import { recoverFromKill } from './instance.ts';
-import { type Namespace, siteOf } from './site.ts';
-
-interface ObjectState {
-  id: { jurisdiction?: string };
-  exports?: { Coordinator?: unknown };
-}
+import { type ObjectState, ownNamespace } from './namespace.ts';
+import { siteOf } from './site.ts';
 
 export default class extends rust.default {
   /** The runtime makes one for each request. */
@@ -14,19 +10,6 @@ export default class extends rust.default {
     recoverFromKill();
     super(context, env);
   }
-}
-
-/** The binding that an object was reached through, whatever the application has named it. */
-function ownNamespace({ id, exports }: ObjectState, env: object): Namespace | undefined {
-  const namespace = [...Object.values(env), exports?.Coordinator].find((binding) => {
-    try {
-      // Only its own namespace can read an object's ID.
-      return binding.constructor.name.endsWith('DurableObjectNamespace') && binding.idFromString(String(id));
-    } catch {
-      return false;
-    }
-  });
-  return id.jurisdiction ? namespace?.jurisdiction(id.jurisdiction) : namespace;
 }
 
 export class Coordinator {

@@ -31,8 +31,15 @@ function followNetwork(host: Host): () => void {
   };
 }
 
+export interface Reserve {
+  host: Host;
+  low: LowWatch;
+}
+
+/** In a Worker, which opens a source in each request, the generators with no store share a reserve of `reserves`. */
 export async function openOffline(
   transport: Transport,
+  reserves: Map<string, Reserve>,
   source: string,
   offline: OfflineOptions,
   { timeoutMs, keepWarm, ready }: { timeoutMs: number | undefined; keepWarm: boolean; ready: number },
@@ -47,14 +54,19 @@ export async function openOffline(
 
   const create = () =>
     new (leaseModule().Minter)(requestScoped, keepWarm, ready, ms, count, slice, store !== undefined);
-  const low = new LowWatch();
+  const sharedAs = requestScoped && !store ? JSON.stringify([source, ready, offline]) : '';
+  const known = reserves.get(sharedAs);
+  const low = known?.low ?? new LowWatch();
   const report = (): Stock => low.report(host.minter.stock(Date.now()));
-  const host = new Host(create, {
-    transport,
-    source,
-    transact: store && ((change) => updateRecord(store, key, change)),
-    report,
-  });
+  const host: Host =
+    known?.host ??
+    new Host(create, {
+      transport,
+      source,
+      transact: store && ((change) => updateRecord(store, key, change)),
+      report,
+    });
+  if (sharedAs) reserves.set(sharedAs, { host, low });
   const [ids, stopFollowing] = [new LeasedIds(host, timeoutMs, requestScoped), followNetwork(host)];
   const closeIds = ids.close.bind(ids);
   const offlineIds: OfflineIds = Object.assign(ids, {
@@ -74,6 +86,7 @@ export async function openOffline(
     return offlineIds;
   } catch (error) {
     offlineIds.close();
+    if (!known) reserves.delete(sharedAs);
     throw error;
   }
 }

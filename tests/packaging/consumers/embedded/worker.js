@@ -12,6 +12,29 @@ export class OtherCoordinator extends Coordinator {
   }
 }
 
+/** These have no journal, so that one class can be several servers. */
+export class Tenants extends Coordinator {
+  constructor(state, env) {
+    super(state, { ...env, MINTID_JOURNAL: undefined });
+  }
+}
+
+/** Has no binding, and is reached through `ctx.exports`. */
+export class Unbound extends Tenants {}
+
+/** workerd has no jurisdictions. As on Cloudflare, this one's objects are not those that its binding gives by name. */
+export class European extends Coordinator {
+  constructor(state, env) {
+    class DurableObjectNamespace {
+      idFromString = (id) => env.EUROPEAN.idFromString(id);
+      getByName = (name) => env.TENANTS.getByName(name);
+      jurisdiction = (name) => name === 'eu' && env.EUROPEAN;
+    }
+    Object.defineProperty(state.id, 'jurisdiction', { value: 'eu' });
+    super(state, { NUMBERS: new DurableObjectNamespace() });
+  }
+}
+
 const sources = { orders: { kind: 'sequence' }, till: { kind: 'sequence', start: 500n } };
 const ids = embed(env.NUMBERS, { sources });
 const nextOrder = async () => String(await (await ids.open('orders')).next());
@@ -26,7 +49,9 @@ export class Cart extends DurableObject {
 /** A client that knows nothing yet, as on a new isolate, and the objects that it calls. */
 function cold(sources, binding = 'NUMBERS') {
   const calls = [];
-  const getByName = (name, options) => calls.push({ name, ...options }) && env[binding].getByName(name, options);
+  const getByName = (name, options) => ({
+    fetch: (...request) => calls.push({ name, ...options }) && env[binding].getByName(name, options).fetch(...request),
+  });
   return { calls, client: embed({ getByName }, { sources }) };
 }
 
@@ -43,7 +68,40 @@ async function killIn(owner, name, work) {
 
 const FORMATS = { uuidv4, uuidv7, v1, typeid: () => typeid('user'), nanoid: () => nanoid(8) };
 
+const renaming = (rename) => ({ getByName: (name, options) => env.TENANTS.getByName(rename(name), options) });
+
+/** Each gives a new object in each request, as `jurisdiction` does. */
+const NAMESPACES = {
+  exports: (context) => context.exports.Unbound,
+  jurisdiction: () => ({ getByName: (name, options) => env.EUROPEAN.getByName(name, options) }),
+  prefix: () => renaming((name) => `acme:${name}`),
+  suffix: () => renaming((name) => `${name}@acme`),
+  scrambled: () => renaming(btoa),
+  missing: () => env.NUMBRES,
+};
+
 const ROUTES = {
+  async through({ namespace }, context) {
+    const sources = { plain: { kind: 'sequence' }, striped: { kind: 'sequence', order: 'strict', stripes: 3 } };
+    const client = embed(NAMESPACES[namespace](context), { sources, journal: false });
+    const next = async (source) => String(await (await client.open(source)).next());
+    const taken = { plain: await next('plain'), striped: await next('striped') };
+    const { stripes } = await client.admin.stripes('striped', 4);
+    return { ...taken, stripes, listed: (await client.admin.listAll()).map(({ name }) => name) };
+  },
+  async administer() {
+    const { admin } = ids;
+    await admin.define('managed', { kind: 'sequence', order: 'strict' });
+    await admin.advance('managed', 2n ** 53n);
+    const token = await admin.token({ subject: 'browser', sources: ['managed'], scopes: ['mint'], ttlMs: 60_000 });
+    return { token, id: String(await (await ids.open('managed')).next()) };
+  },
+  async reserve() {
+    const reserve = await ids.open('reserved', { offline: { count: 500 } });
+    const id = await reserve.next();
+    reserve.close();
+    return String(id);
+  },
   order: nextOrder,
   wait({ ms }) {
     const { now } = Date;
@@ -87,11 +145,11 @@ const ROUTES = {
 };
 
 export default {
-  async fetch(request) {
+  async fetch(request, _, context) {
     const { pathname } = new URL(request.url);
     if (pathname.startsWith('/my/ids/')) return ids.serve(request, '/my/ids/');
     try {
-      return Response.json(await ROUTES[pathname.slice(1)](await request.json()));
+      return Response.json(await ROUTES[pathname.slice(1)](await request.json(), context));
     } catch (error) {
       return Response.json({ code: error instanceof MintError && error.code, message: error.message });
     }
