@@ -61,6 +61,28 @@ test('a wrong prefix or version is named beside the right one', () => {
   assert.throws(() => idType('uuidv7').parse(V4), { message: /must be 7, but is 4/ });
 });
 
+test('the pattern and the JSON Schema describe the canonical text', () => {
+  for (const [type, id] of [
+    [['uuid'], V4],
+    [['uuidv4'], V4],
+    [['ulid'], SUFFIX.toUpperCase()],
+    [['ksuid'], '0ujtsYcgvSTl8PAuAdqWYSMnLOv'],
+    [['typeid'], `a_b_${SUFFIX}`],
+    [['typeid', { prefix: 'user' }], `user_${SUFFIX}`],
+    [['snowflake'], '9223372036854775807'],
+  ]) {
+    const { pattern, jsonSchema, '~standard': standard } = idType(...type);
+    assert.deepEqual(
+      [id, `0${id}`, `${id}a`].map((text) => pattern.test(text)),
+      [true, false, false],
+      id,
+    );
+    assert.deepEqual(jsonSchema, { type: 'string', pattern: pattern.source });
+    assert.deepEqual(standard.jsonSchema.input({ target: 'draft-07' }), jsonSchema);
+  }
+  assert.equal(idType('ulid').pattern.source, '^[0-7][0-9A-HJKMNP-TV-Z]{25}$');
+});
+
 test('a type that makes no sense is refused when it is made', () => {
   for (const type of [
     [],

@@ -6,13 +6,14 @@ import { convert, idType, timeOf } from 'mintid';
 import { testClient } from 'mintid/testing';
 import { startPostgres } from '../../scripts/postgres.ts';
 import { rootTool, tool } from '../packaging/support.js';
+import { wranglerDev } from '../packaging/wrangler.js';
 import { assertRising } from '../support/checks.js';
 import { codeBlocks } from '../support/docs.js';
 import { ADMIN_TOKEN, startServer } from '../support/server.js';
 import { application } from './support.js';
 
 const [app, postgres, server] = await Promise.all([application(), startPostgres(), startServer({ after })]);
-const { drizzle, eq, Kysely, PostgresDialect, pg } = await import(app.path('libraries.js'));
+const { drizzle, eq, Kysely, PostgresDialect, pg, prisma } = await import(app.path('libraries.js'));
 const pool = new pg.Pool({ connectionString: postgres.url });
 after(() => pool.end().then(postgres.stop));
 
@@ -50,6 +51,32 @@ test('Drizzle', async () => {
   const id = convert((await stored('users'))[7], 'typeid', { prefix: 'user' });
   assert.deepEqual(await db.select().from(users).where(eq(users.id, id)), [{ id, name: '7' }]);
   assert.deepEqual(await db.select().from(events).where(eq(events.name, '7')), [{ id: snowflakes[7], name: '7' }]);
+});
+
+test("Drizzle on D1 and in a Durable Object, and D1's INTEGER", async (t) => {
+  const [drizzled, integer] = codeBlocks('docs/recipes.md', 'Drizzle on D1');
+  app.write('sqlite-drizzle.js', drizzled.code);
+  app.write('sqlite-integer.js', integer.code);
+  const worker = await wranglerDev(t, app, {});
+  const ids = [9n, 10n, 2n ** 53n + 1n, ...(await server.ids('events', 200)), 2n ** 63n - 1n].map(String);
+  for (const [way, readings] of Object.entries({ d1: 4, object: 4, integer: 1 })) {
+    const response = await fetch(`${worker.url}/${way}`, { method: 'POST', body: JSON.stringify(ids) });
+    assert.equal(response.status, 200, worker.output);
+    assert.deepEqual(await response.json(), Array(readings).fill(ids), way);
+  }
+});
+
+test('Prisma', async (t) => {
+  await createTables();
+  const { contract, addOrder, addEvents } = await recipe('Prisma');
+  const [db, ids] = [prisma({ contract, url: postgres.url }), await server.open('events')];
+  t.after(() => Promise.all([ids.close(), db.close()]));
+  assert.deepEqual([(await addOrder(db, '1')).id], (await stored('orders')).filter(idType('uuidv7').is));
+  await addEvents(db, ids, ROWS);
+  const snowflakes = (await stored('events')).map(BigInt);
+  assert.equal(snowflakes.length, ROWS.length);
+  assertRising(snowflakes);
+  assert.deepEqual(await db.orm.public.Event.where({ id: snowflakes[7] }).first(), { id: snowflakes[7], name: '7' });
 });
 
 test('Kysely', async (t) => {
@@ -99,6 +126,25 @@ test('validating a request', async () => {
   assert.match(await refusal.text(), message);
 
   await app.run(rootTool('tsc'), ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', 'types.ts']);
+});
+
+test('Zod and OpenAPI', async () => {
+  const { app: hono } = await recipe('Zod and OpenAPI');
+  const user = 'user_01h455vb4pex5vsknk084sn02q';
+  const get = (user, event) => hono.request(`/users/${user}/events/${event}`);
+  assert.deepEqual(await (await get(user.toUpperCase(), 2n ** 62n)).json(), { user, event: String(2n ** 62n + 1n) });
+  const refusals = [await get(user.replace('user', 'order'), 1), await get(user, 2n ** 64n), await get(user, 'x')];
+  assert.deepEqual(
+    refusals.map(({ status }) => status),
+    [400, 400, 400],
+  );
+  assert.match(await refusals[0].text(), /must be 'user', not 'order'/);
+
+  const { paths } = await (await hono.request('/openapi.json')).json();
+  assert.deepEqual(
+    paths['/users/{user}/events/{event}'].get.parameters.map(({ schema }) => schema),
+    [userId.jsonSchema, idType('snowflake').jsonSchema],
+  );
 });
 
 test('an alias stands in for uuid, which is not installed', async () => {
