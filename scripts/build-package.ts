@@ -6,6 +6,7 @@ import { buildTypes } from './build-types.ts';
 import { GENERATED, MODULES } from './build-wasm.ts';
 import { ALL_ENTRIES, checkExports, MINTING_ENTRIES, PORTABLE_ENTRIES, sourceOf } from './entries.ts';
 import { hideMachinePaths } from './paths.ts';
+import { buildWorkerdParts, workerdParts } from './second-bundler.ts';
 
 export const DIST = 'pkg/dist';
 
@@ -32,9 +33,12 @@ const inHex = wasmLoader(
 );
 
 /** Node decodes base64 natively, which starts sooner, and downloads nothing. */
-const inBase64 = wasmLoader((name) =>
-  starting(`new WebAssembly.Module(Buffer.from('${wasmBytes(name).toString('base64')}', 'base64'))`),
-);
+const inBase64 = wasmLoader((name) => {
+  const compiledHere = `new WebAssembly.Module(Buffer.from('${wasmBytes(name).toString('base64')}', 'base64'))`;
+  return `import { requestScoped } from 'runtime:host';
+    import workerd from 'workerd:${name}';
+    ${starting(`(requestScoped && workerd()?.compiled) || ${compiledHere}`)}`;
+});
 
 /** Workers and edge runtimes refuse to compile wasm at run time, and import it instead. */
 const imported = (suffix: string) =>
@@ -75,12 +79,19 @@ export async function buildCommonJs(entries: string[], folder: string, target: B
 /** Each file that Node imports costs a millisecond, so only the entries that mint share code. The others stand alone. */
 async function buildForNode(): Promise<void> {
   const outdir = `${DIST}/node`;
-  const node: BuildOptions = { plugins: [inBase64], alias: runtime('host', 'text-node'), platform: 'node' };
+  const plugins = [inBase64, workerdParts];
+  const node: BuildOptions = { plugins, alias: runtime('host-node', 'text-node'), platform: 'node' };
   const inject = ['pkg/src/runtime/node-globals.ts'];
   await build({ ...SHARED, ...node, entryPoints: MINTING_ENTRIES.map(sourceOf), outdir, splitting: true });
   await buildCommonJs(MINTING_ENTRIES, outdir, { ...node, inject });
   const entryPoints = PORTABLE_ENTRIES.filter((name) => !MINTING_ENTRIES.includes(name)).map(sourceOf);
-  const alone = (main: string) => ({ ...SHARED, ...node, entryPoints, outdir, plugins: [inBase64, sharedError(main)] });
+  const alone = (main: string) => ({
+    ...SHARED,
+    ...node,
+    entryPoints,
+    outdir,
+    plugins: [...plugins, sharedError(main)],
+  });
   await build(alone('./index.js'));
   await build({ ...alone('./index.cjs'), inject, format: 'cjs', outExtension: { '.js': '.cjs' } });
   const refusal = 'mintid/worker runs on workerd only: deploy it with wrangler, or run `mintid serve`';
@@ -112,6 +123,7 @@ export async function buildPackage(): Promise<void> {
     entryPoints.map((path) => `${DIST}/${target}/${basename(path, '.ts')}.js`).forEach(dropBareImports);
   }
   await buildForNode();
+  await buildWorkerdParts(DIST, Object.keys(MODULES), SHARED);
   await buildScript();
   for (const name of Object.keys(MODULES)) cpSync(`${GENERATED}/${name}.wasm`, `${DIST}/wasm/${name}.wasm`);
   await build({

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { buildCommonJs, DIST, SHARED } from './build-package.ts';
 import { BINDING_SCRIPTS, bindAndShrink, compile, GENERATED } from './build-wasm.ts';
-import { MINTING_ENTRIES, sourceOf } from './entries.ts';
+import { MINTING_ENTRIES, PLAIN_EDGE_ENTRIES, sourceOf } from './entries.ts';
 import { wrapGlue } from './glue.ts';
 import { rewrite } from './rewrite.ts';
 import { unlessFresh } from './shell.ts';
@@ -28,7 +28,7 @@ async function buildModule(name: string): Promise<void> {
   });
 }
 
-function plainTarget(code: (name: string) => { path: string; external?: boolean }): BuildOptions {
+function plainTarget(code: (name: string) => { path: string; external?: boolean }, host = 'host'): BuildOptions {
   const modules: Plugin = {
     name: 'plain',
     setup(bundler) {
@@ -38,7 +38,7 @@ function plainTarget(code: (name: string) => { path: string; external?: boolean 
       }));
     },
   };
-  const alias = { 'runtime:host': './pkg/src/runtime/host.ts', 'runtime:text': './pkg/src/runtime/text-plain.ts' };
+  const alias = { 'runtime:host': `./pkg/src/runtime/${host}.ts`, 'runtime:text': './pkg/src/runtime/text-plain.ts' };
   return { ...SHARED, plugins: [modules], alias };
 }
 
@@ -49,6 +49,12 @@ export async function buildPlain(): Promise<void> {
     ...plainTarget((name) => ({ path: `./${name}-code.js`, external: true })),
     entryPoints: MINTING_ENTRIES.map(sourceOf),
     outdir: OUT,
+    splitting: true,
+  });
+  await build({
+    ...plainTarget((name) => ({ path: `../${name}-code.js`, external: true }), 'host-plain-edge'),
+    entryPoints: PLAIN_EDGE_ENTRIES.map(sourceOf),
+    outdir: `${OUT}/edge`,
     splitting: true,
   });
   for (const name of MODULES) cpSync(`${GENERATED}/${name}-plain-code.js`, `${OUT}/${name}-code.js`);

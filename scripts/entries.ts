@@ -14,6 +14,8 @@ export const ALL_ENTRIES = Object.keys(ENTRIES);
 export const PORTABLE_ENTRIES = Object.entries(ENTRIES).flatMap(([name, runs]) => (runs === 'workerd' ? [] : name));
 /** These share their generators, and `mintid/js` has them too. */
 export const MINTING_ENTRIES = ['index', 'uuid'];
+/** These are also built with no wasm for edge runtimes, so that they share a `MintError` there. */
+export const PLAIN_EDGE_ENTRIES = [...MINTING_ENTRIES, 'admin'];
 
 export const sourceOf = (name: string) => `pkg/src/${name}.ts`;
 
@@ -21,6 +23,7 @@ const dist = (path: string) => `./pkg/dist/${path}`;
 
 const types = (name: string) => ({ import: dist(`types/esm/${name}.d.ts`), require: dist(`types/cjs/${name}.d.ts`) });
 const plain = (name: string) => ({ import: dist(`js/${name}.js`), require: dist(`js/${name}.cjs`) });
+const plainEdge = (name: string) => dist(`js/edge/${name}.js`);
 const subpath = (base: string, name: string) => (name === 'index' ? base : `${base}/${name}`);
 
 /** A resolver takes the first condition that it knows, so the order matters. */
@@ -29,11 +32,13 @@ function conditions(name: string) {
   return {
     types: types(name),
     ...(MINTING_ENTRIES.includes(name) && { 'react-native': plain(name) }),
+    // Only Nitro sets this one. It sets `workerd` too, but by default cannot import wasm.
+    ...(PLAIN_EDGE_ENTRIES.includes(name) && { wintercg: plainEdge(name) }),
     workerd: dist(`workerd/${name}.js`),
     ...(portable && {
       'edge-light': dist(`edge-light/${name}.js`),
+      node: { module: dist(`node/${name}.js`), import: dist(`node/${name}.js`) },
       module: dist(`inline/${name}.js`),
-      node: { import: dist(`node/${name}.js`) },
     }),
     import: dist(`${portable ? 'inline' : 'workerd'}/${name}.js`),
     require: dist(`node/${name}.cjs`),
@@ -44,12 +49,19 @@ function manifest(): { found: string; wanted: string } {
   const found = readFileSync('package.json', 'utf8');
   const subpaths = [
     ...ALL_ENTRIES.map((name) => [subpath('.', name), conditions(name)] as const),
-    ...MINTING_ENTRIES.map((name) => [subpath('./js', name), { types: types(name), ...plain(name) }] as const),
+    ...MINTING_ENTRIES.map(
+      (name) => [subpath('./js', name), { types: types(name), workerd: plainEdge(name), ...plain(name) }] as const,
+    ),
   ];
   const forNode10 = subpaths.slice(1).map(([path, { types }]) => [path.slice(2), [types.require]]);
   const fields = {
     typesVersions: { '*': Object.fromEntries(forNode10) },
-    exports: { ...Object.fromEntries(subpaths), './package.json': './package.json' },
+    exports: {
+      ...Object.fromEntries(subpaths),
+      // Not for users: see second-bundler.ts.
+      './workerd/*': { workerd: dist('parts/*.js'), default: dist('parts/none.cjs') },
+      './package.json': './package.json',
+    },
   };
   return { found, wanted: `${JSON.stringify({ ...JSON.parse(found), ...fields }, null, 2)}\n` };
 }

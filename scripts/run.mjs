@@ -34,4 +34,7 @@ try {
 
 const task = spawn('node', ['scripts/tasks.ts', ...args], { cwd: root, stdio: 'inherit' });
 for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM'])) process.on(signal, () => task.kill(signal));
+// npm passes a signal only to its shell, and some shells die of it without passing it on.
+const shell = process.ppid;
+if (args[0] === 'start') setInterval(() => process.ppid === shell || task.killed || task.kill(), 100).unref();
 task.on('exit', (code) => process.exit(code ?? 1));

@@ -2,9 +2,9 @@
 import { globSync } from 'node:fs';
 import { normalize } from 'node:path';
 
-/** What only `npm run test:release` runs: other runtimes, bundlers, ORMs, browsers and package managers, and `mintid/js`. */
+/** What only `npm run test:release` runs: other runtimes, bundlers, frameworks, ORMs, browsers and package managers, and `mintid/js`. */
 const RELEASE = [
-  'tests/{packaging,recipes,plain}/*.test.js',
+  'tests/{packaging,frameworks,recipes,plain}/*.test.js',
   'tests/browser/engines.test.js',
   'tests/client/{rust-crate,rust-tokio,snapshot}.test.js',
 ];
@@ -14,6 +14,7 @@ const INSTALL = 'tests/install/*.test.js';
 
 /** The slowest files, slowest first. One that started last would run on alone. */
 const SLOWEST = [
+  'tests/frameworks/opennext.test.js',
   'tests/packaging/{browsers,git}.test.js',
   'tests/client/rust-crate.test.js',
   'tests/browser/page.test.js',

@@ -3,6 +3,12 @@ declare module 'wasm:*' {
   export default start;
 }
 
+/** See `scripts/second-bundler.ts`. */
+declare module 'workerd:host' {
+  const load: () => Partial<typeof import('./host-workerd.ts')> | undefined;
+  export default load;
+}
+
 declare module 'cloudflare:workers' {
   export const env: Record<string, unknown>;
   export function waitUntil(work: Promise<unknown>): void;
