@@ -9,7 +9,7 @@ const SPECIFIER = /(?<=(?:from |import\()['"])[^'"]+/g;
 
 export function buildTypes(entries: string[], folder: string): void {
   rmSync(EMITTED, { recursive: true, force: true });
-  run('tsc', ['-p', 'pkg/tsconfig.types.json']);
+  run('node', ['node_modules/typescript/bin/tsc', '-p', 'pkg/tsconfig.types.json']);
   const reached = new Set(entries);
   for (const name of reached) {
     const text = readFileSync(`${EMITTED}/${name}.d.ts`, 'utf8').replace(SPECIFIER, (specifier) => {

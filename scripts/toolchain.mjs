@@ -101,7 +101,9 @@ export function ensurePackages(folder) {
   const pinned = Object.entries(manifest().devDependencies);
   exclusively(join(CACHE, 'npm.lock'), () => {
     if (pinned.every(([name, version]) => manifest('node_modules', name).version === version)) return;
-    install('npm', ['ci', '--prefix', folder, '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund']);
+    // On Windows npm is a batch file, which only the shell can run.
+    const [npm = '', ...before] = process.platform === 'win32' ? ['cmd', '/c', 'npm'] : ['npm'];
+    install(npm, [...before, 'ci', '--prefix', folder, '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund']);
   });
 }
 

@@ -1,8 +1,9 @@
 // A journal in a folder, which several servers may share. Its one atomic step is a hard link, which fails if the name is
 // taken. A key's first version is the file KEY, and its later ones are KEY~/2, KEY~/3 and so on. The highest counts.
 import { createHash, randomUUID } from 'node:crypto';
-import { link, mkdir, open, readdir, readFile, rm, unlink, writeFile } from 'node:fs/promises';
+import { link, mkdir, readdir, readFile, rm, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { syncFolder } from '../sync-folder.ts';
 import type { JournalStore } from './store.ts';
 
 /** What `step` gives, or `undefined` if it fails with this code. */
@@ -21,11 +22,6 @@ const NAME = /^([a-z\d][\w.@-]*)(?:\+[\da-f]+)?$/i;
 
 /** With the hash, a folder that was emptied and has counted as far again has other versions. */
 const versionOf = (count: number, body: string) => `${count}-${createHash('sha256').update(body).digest('base64')}`;
-
-async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path);
-  await folder.sync().finally(() => folder.close());
-}
 
 export async function makeFolder(path: string): Promise<void> {
   const first = await mkdir(path, { recursive: true });

@@ -5,6 +5,7 @@ import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type Entry, FORMAT, type Header, headerLine, toLine, VERSION } from '../../admin/backup.ts';
 import type { Snapshot } from '../../admin/recovery.ts';
+import { syncFolder } from '../../sync-folder.ts';
 import { lines } from './lines.ts';
 
 /** What a backup holds, apart from its rows. */
@@ -12,11 +13,6 @@ export interface Backup extends Header {
   file: string;
   checksum: string;
   snapshots: Map<string, Snapshot>;
-}
-
-export async function syncFolderOf(file: string): Promise<void> {
-  const folder = await open(dirname(file));
-  await folder.sync().finally(() => folder.close());
 }
 
 /** `file` is replaced only once all of the new one is on disk. */
@@ -34,7 +30,7 @@ export async function writeBackup(file: string, header: Header, entries: AsyncIt
     await write(toLine({ sha256: hash.copy().digest('hex') }));
     await handle.sync();
     await rename(draft, file);
-    await syncFolderOf(file);
+    await syncFolder(dirname(file));
   } finally {
     await handle.close();
     await rm(draft, { force: true });

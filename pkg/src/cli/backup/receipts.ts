@@ -2,8 +2,10 @@
 // Each restore therefore notes, beside the backup, where it left every source, and the next starts from there.
 import { createReadStream, existsSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { Snapshot } from '../../admin/recovery.ts';
-import { type Backup, syncFolderOf } from './file.ts';
+import { syncFolder } from '../../sync-folder.ts';
+import type { Backup } from './file.ts';
 import { lines } from './lines.ts';
 
 export const receiptsOf = (file: string) => `${file}.restored`;
@@ -26,5 +28,5 @@ export async function readReceipts({ file, checksum }: Backup): Promise<Map<stri
 export async function writeReceipts({ file, checksum }: Backup, receipts: { source: string; snapshot: Snapshot }[]) {
   const text = receipts.map((receipt) => `\n${JSON.stringify({ backup: checksum, ...receipt })}\n`).join('');
   await appendFile(receiptsOf(file), text, { mode: 0o600, flush: true });
-  await syncFolderOf(file);
+  await syncFolder(dirname(file));
 }
