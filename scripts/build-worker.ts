@@ -14,5 +14,8 @@ export async function buildWorker(folder: string): Promise<void> {
     // Unless it is told where its tools are, worker-build downloads them.
     const tools = { WASM_BINDGEN_BIN: 'wasm-bindgen', ESBUILD_BIN: resolve('node_modules', ESBUILD) };
     run('worker-build', ['--profile', 'small', '--no-opt', folder], tools, 2);
+    // The functions' names are a seventh of the upload. Optimising too would take a minute, and gain nothing gzipped.
+    const wasm = `${folder}/build/index_bg.wasm`;
+    run('wasm-opt', ['--enable-exception-handling', '--strip-debug', '--strip-producers', wasm, '-o', wasm]);
   });
 }

@@ -79,7 +79,7 @@ test('a pause that is cut off shows as stripes that disagree, until it is made a
   await admin.define('halted', { kind: 'series', stripes: 4 });
   const cut = await withFaults('POST', '/v1/sources/halted/pause', { 'halted#2': Array(9).fill('broken') });
   assert.equal(cut.status, 503);
-  assert.equal((await admin.get('halted')).state.outOfStep, true);
+  assert.deepEqual((await admin.get('halted')).state.outOfStep, [2]);
   const { paused, outOfStep } = (await admin.pause('halted')).state;
   assert.deepEqual([paused, outOfStep], [true, undefined]);
 });

@@ -7,7 +7,7 @@ import { assertProblem, assertUnique, eventually } from '../support/checks.js';
 import { numbersOf } from '../support/sequences.js';
 import { ADMIN_TOKEN, scratchFolder, startServer } from '../support/server.js';
 import { startWorker } from '../support/worker.js';
-import { copyOf, fails, filesWith, issue, newFile, post, replaceWith, STRICT, succeeds } from './support.js';
+import { copyOf, fails, filesWith, issue, newFile, post, replaceWith, STRICT, succeeds, TILLS } from './support.js';
 
 const half = (file) => Math.floor(statSync(file).size / 2);
 
@@ -120,6 +120,13 @@ test('a client notices storage that has gone back with no journal, and fails wit
     await assert.rejects(ids.next(), { code: 'rewound' });
   }
   assert.throws(() => clients[0].nextSync(), { code: 'rewound' });
+});
+
+test('a skip also holds back the Snowflake windows that a journal may have forgotten', async (t) => {
+  const server = await startServer(t);
+  await server.define('tills', TILLS);
+  assert.match(await succeeds(server, 'restore', '--skip', '10'), /no new offline lease for 30 days/);
+  assertProblem(await post(server, 'tills/leases', { offline: true }), 503, 'unavailable');
 });
 
 test('a copy stays paused until it has a bound, however it is put in place and started', async (t) => {

@@ -35,6 +35,12 @@ test('the data folder ignores itself, and only its owner can read it', async (t)
   );
 });
 
+test('so does a journal that is kept apart', async (t) => {
+  const project = scratchFolder();
+  await (await startServer(t, { args: ['--journal', join(project, 'journal')] })).define('orders', { kind: 'series' });
+  assert.deepEqual([staged(project), isPrivate(join(project, 'journal'))], ['', true]);
+});
+
 test("in a project's own folder, that goes for the server's files alone", async (t) => {
   const project = scratchFolder();
   chmodSync(project, 0o755);

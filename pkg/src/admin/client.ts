@@ -26,7 +26,7 @@ import type {
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const PAGE_SIZE = 1_000;
-const SOURCE_VALUES = ['start', 'max', 'maxPerDay', 'numbers', 'next', 'mark', 'room'];
+const SOURCE_VALUES = ['start', 'max', 'maxPerDay', 'numbers', 'next', 'mark'];
 
 export interface AdminOptions extends ConnectOptions {
   /** How long each request may take; 30,000 by default. One that times out may still have been carried out. */

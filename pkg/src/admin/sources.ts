@@ -59,7 +59,7 @@ export interface JournalUse {
   behind: boolean;
   bytes: number;
   /** For a sequence: the numbers that are left below its ceiling. */
-  room?: bigint | null;
+  room?: number | null;
   /** For a Snowflake source: the Unix time that its ceiling reaches. */
   roomUntil?: number | null;
 }
@@ -69,10 +69,10 @@ interface CommonState {
   spent: number;
   /** There if the source is in a journal. */
   journal?: JournalUse;
-  /** These four are there only when they are true. */
+  /** The stripes that a change did not reach before it was cut off. Make it again. */
+  outOfStep?: number[];
+  /** These three are there only when they are true. */
   paused?: true;
-  /** A change was cut off before every stripe had it. Make it again. */
-  outOfStep?: true;
   /** Paused by a restore that has not finished. Only finishing the restore resumes it. */
   restoring?: true;
   retired?: true;

@@ -39,6 +39,13 @@ function closeToOthers(folder: string): void {
   if (stats && stats.uid === process.getuid?.() && stats.mode & 0o077) chmodSync(folder, 0o700);
 }
 
+/** A journal holds keys and refs. A folder that has other files in it is left to its owner. */
+export function makeJournalPrivate(folder: string): void {
+  if (readdirSync(folder).length > 0) return;
+  appendFileSync(join(folder, '.gitignore'), IGNORE_ALL);
+  closeToOthers(folder);
+}
+
 /** Also for a folder that the operator or an earlier release made. */
 export function makePrivate(data: string): void {
   const ignoreFile = join(data, '.gitignore');

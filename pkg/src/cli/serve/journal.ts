@@ -8,13 +8,14 @@ import { folderStore, makeFolder } from '../../journal/folder.ts';
 import type { Answer, Call } from '../../journal/remote.ts';
 import { s3Store } from '../../journal/s3.ts';
 import { checkStore, type JournalStore } from '../../journal/store.ts';
+import { makeJournalPrivate } from './folder.ts';
 
 export const isBucket = (place: string) => /^s3:\/\//i.test(place);
 
 /** `place` is a bucket's address or an absolute path. */
 export async function openJournal(place: string): Promise<JournalStore> {
   try {
-    if (!isBucket(place)) await makeFolder(place);
+    if (!isBucket(place)) await makeFolder(place).then(() => makeJournalPrivate(place));
     const store = isBucket(place) ? s3Store(place, process.env) : folderStore(place);
     await checkStore(store);
     return store;

@@ -204,9 +204,10 @@ impl Case<'_> {
             exact.iter().filter(|(_, holds)| *holds == Some(true)).map(|(bound, _)| *bound).collect();
         if !matches!(self.sightings[0].0.definition.kind, Kind::Snowflake(_)) {
             bounds.extend(words.skip.map(Bound::Skip));
-        } else if bounds.is_empty()
-            && (words.skip.is_some() || !self.backup().is_some_and(|backup| backup.snapshot.is_final))
+        } else if words.skip.is_some()
+            || (bounds.is_empty() && !self.backup().is_some_and(|backup| backup.snapshot.is_final))
         {
+            // A skip says that the journal may have gone back too.
             // It keeps devices waiting, so the owner of a final backup first gets the chance to say that it was a move.
             bounds.push(Bound::Clock);
         }

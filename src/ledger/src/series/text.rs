@@ -1,7 +1,5 @@
 //! Keys and refs, which are their users' own text.
 
-use unicode_normalization::UnicodeNormalization;
-
 use mintid::{Error, Result};
 
 /// The most UTF-8 bytes in a key, a ref or a format.
@@ -10,13 +8,24 @@ const QUOTED_CHARS: usize = 40;
 
 /// A key or a ref in Unicode's composed form (NFC), so that `é` is one key however it was typed.
 pub fn normalize(what: &str, text: &str) -> Result<String> {
-    let composed: String = text.nfc().take(MAX_TEXT_BYTES + 1).collect();
+    let composed = if text.is_ascii() { text.to_owned() } else { compose(text) };
     if composed.len() > MAX_TEXT_BYTES {
         let bytes = text.len().max(composed.len());
         let message = format!("{what} {} has {bytes} bytes; it may have at most {MAX_TEXT_BYTES}", quote(text));
         return Err(Error::invalid(message));
     }
     Ok(composed)
+}
+
+/// A JavaScript runtime has Unicode's tables already, and they would be an eighth of the Worker.
+#[cfg(target_arch = "wasm32")]
+fn compose(text: &str) -> String {
+    js_sys::JsString::from(text).normalize("NFC").into()
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn compose(text: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfc(text).collect()
 }
 
 /// A key or a ref that a caller has given. An empty one is a variable that was never set.

@@ -4,7 +4,9 @@ use mintid::client::{Minter, Options};
 use mintid::{Code, Error, Lease, Result};
 use mintid_ledger::json;
 use mintid_ledger::series::Series;
-use mintid_ledger::{DECLARE_EVERY_MS, Definition, GrantRequest, Kind, Record, SourceHandle, lost_stripe, not_for, unknown_source};
+use mintid_ledger::{
+    DECLARE_EVERY_MS, Definition, GrantRequest, Kind, Record, SourceHandle, lost_stripe, not_for, unknown_source,
+};
 use serde_json::{Map, Value};
 
 use crate::link::{self, Stripes};
@@ -36,7 +38,15 @@ impl CachedSource {
         let mut options = Options::default();
         (options.is_request_scoped, options.fails_fast) = (true, true);
         let (record, read_at_ms, declared_at_ms, turn) = Default::default();
-        Ok(Self { name: name.to_owned(), declared, record, read_at_ms, declared_at_ms, turn, minter: Minter::new(options)?.into() })
+        Ok(Self {
+            name: name.to_owned(),
+            declared,
+            record,
+            read_at_ms,
+            declared_at_ms,
+            turn,
+            minter: Minter::new(options)?.into(),
+        })
     }
 
     pub fn is_known(&self) -> bool {
