@@ -52,15 +52,12 @@ async function residentMb(pids: (number | undefined)[]): Promise<number> {
   );
 }
 
-/** The journal of a server that is lost. */
-async function lostJournal(minio: Minio, content: Content, count: number) {
+async function restoreOf(content: Content, count: number, minio: Minio, { env }: Endpoint = minio) {
   const args = ['--journal', minio.newAddress()];
-  await using lost = await serve(args, minio.env);
-  await content.fill(lost, count);
-  return { args, content, count };
-}
-
-async function restoreOf({ args, content, count }: Awaited<ReturnType<typeof lostJournal>>, { env }: Endpoint) {
+  {
+    await using lost = await serve(args, minio.env);
+    await content.fill(lost, count);
+  }
   await using heir = await serve(args, env);
   const command = heir.mintid('restore', '--take-over');
   let peakMb = 0;
@@ -76,16 +73,13 @@ async function restoreOf({ args, content, count }: Awaited<ReturnType<typeof los
 }
 
 export async function restores(minio: Minio, far: Endpoint, delayMs: number): Promise<Row[]> {
-  const filled = [SOURCES, ENTRIES].map((content) => {
-    const lost = (part: number) => lostJournal(minio, content, content.most / part);
-    return Promise.all([lost(1), lost(10), lost(50)]);
-  });
   const rows: Row[] = [];
-  for (const [many, tenth, few] of await Promise.all(filled)) {
-    const what = ({ count, content }: typeof many) => `Restoring ${figure(count)} ${content.noun}`;
-    const peer = `${figure(tenth.count)}: ${await restoreOf(tenth, minio)}`;
-    rows.push({ what: `${what(many)}, with no delay`, ours: await restoreOf(many, minio), peer });
-    rows.push({ what: `${what(few)}, ${delayMs} ms away`, ours: await restoreOf(few, far) });
+  for (const content of [SOURCES, ENTRIES]) {
+    const [many, tenth, few] = [content.most, content.most / 10, content.most / 50];
+    const what = (count: number) => `Restoring ${figure(count)} ${content.noun}`;
+    const peer = `${figure(tenth)}: ${await restoreOf(content, tenth, minio)}`;
+    rows.push({ what: `${what(many)}, with no delay`, ours: await restoreOf(content, many, minio), peer });
+    rows.push({ what: `${what(few)}, ${delayMs} ms away`, ours: await restoreOf(content, few, minio, far) });
   }
   return rows;
 }
