@@ -123,7 +123,11 @@ impl<S: Store> Stripe<S> {
                 let (reply, unmet) = self.run(host, &command, true)?;
                 return if unmet.is_some() { Err(self.as_outage(failure)) } else { reply };
             }
-            if reply.is_err() || !command.changes() || !self.is_behind(host)? {
+            // An advance may lie under a ceiling that a write on its way brings down, so it is always written.
+            let must_write = matches!((&command, &reply), (Command::Advance(_), Ok(_))) && self.receipt()?.is_some();
+            if must_write {
+                self.progress.borrow_mut().needs.push(Need::Positions(0));
+            } else if reply.is_err() || !command.changes() || !self.is_behind(host)? {
                 return reply;
             }
             match self.sync(host).await {

@@ -1,6 +1,7 @@
 //! Whose journal it is, and what a server does with one that it may not use.
 
 use mintid::Code;
+use mintid::internal::Decimal;
 use mintid_ledger::journal::{Host, Standing};
 use mintid_ledger::{Caller, Command, Evidence, GrantRequest, Outcome, Reply, Restore, Switch};
 use serde_json::{Value, json};
@@ -231,4 +232,15 @@ fn a_generation_that_never_reached_the_journal_yields_to_the_one_that_did() {
     assert_eq!(finish(other.source().restripe(2)).unwrap().generation, 1);
     one.pass(1_000);
     assert_eq!((one.record().generation, one.record().kind.stripes()), (1, 2));
+}
+
+#[test]
+fn an_advance_returns_only_once_it_is_in_the_journal_even_below_the_ceiling() {
+    let server = used();
+    server.bucket().is_down.set(true);
+    refused(finish(server.source().advance(Decimal(500))), Code::Unavailable, "no answer");
+    server.bucket().is_down.set(false);
+    server.pass(1_000);
+    finish(server.source().advance(Decimal(500))).unwrap();
+    assert!(server.bucket().objects.borrow()["sources/ids"].body.contains(r#""counter":{"mark":500,"#));
 }
