@@ -61,6 +61,8 @@ test('a server that has lost its folder comes back from its journal, with no fil
   assert.match(server.log.join('\n'), foreign);
   assertProblem(await server.request('PUT', '/v1/sources/tickets', { body: STRICT }), 409, 'conflict', foreign);
   assertProblem(await server.request('GET', '/readyz'), 503, 'unavailable', foreign);
+  assertProblem(await post(server, 'tickets/ids'), 503, 'unavailable', foreign);
+  assertProblem(await post(server, 'stranger/ids'), 404, 'unknown_source');
   assert.match(await fails(server, 'restore', '--skip', '10'), foreign);
   assert.match(await fails(server, 'backup', newFile()), foreign);
   const { stdout } = await mintid(server, ['restore', '--take-over'], { typed: 'n' });

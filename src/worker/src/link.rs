@@ -5,7 +5,7 @@ use std::pin::pin;
 
 use futures_util::future::{Either, select};
 use mintid::{Code, Error, Result};
-use mintid_ledger::{Command, Link, Reply, SourceHandle};
+use mintid_ledger::{Command, Link, Reply, SourceHandle, unknown_source};
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -105,7 +105,7 @@ pub async fn journal_health(bindings: &Bindings) -> Health {
 fn patience_ms(message: &Message) -> u64 {
     let is_for_a_caller = match message {
         Message::Ledger { command, .. } => command.draws() || **command == Command::Read,
-        Message::Journal(command) => *command == JournalCommand::Health,
+        Message::Journal(command) => matches!(command, JournalCommand::Health | JournalCommand::Awaits(_)),
         Message::Catalog(_) => true,
     };
     if is_for_a_caller { PATIENCE_MS } else { LONG_PATIENCE_MS }
@@ -113,6 +113,11 @@ fn patience_ms(message: &Message) -> u64 {
 
 pub async fn is_listed(bindings: &Bindings, name: &str) -> Result<bool> {
     catalog(bindings, CatalogCommand::Has(name.to_owned())).await
+}
+
+/// What a caller hears of a source that is not listed.
+pub async fn why_unlisted(bindings: &Bindings, name: &str) -> Error {
+    journal::<()>(bindings, JournalCommand::Awaits(name.to_owned())).await.err().unwrap_or_else(unknown_source)
 }
 
 /// To the Worker's caller, an object's failed storage is something to wait out, or to try another stripe for.

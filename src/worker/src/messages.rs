@@ -82,6 +82,8 @@ pub enum JournalCommand {
     Health,
     /// The server's evidence, without a look at the journal.
     Known,
+    /// Fails if the journal has this source, and the catalog has yet to get it.
+    Awaits(String),
     /// The same with a look: as it is, or as it will be after a takeover.
     Evidence {
         planned: Option<Words>,

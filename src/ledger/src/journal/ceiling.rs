@@ -138,15 +138,23 @@ impl<S: Store> Planner<'_, S> {
     fn raise_position(&self, source: &Sequence, ceiling: &mut Ceiling, pace: &mut Pace, needs: &[Need]) {
         let wanted = needs.iter().map(|need| if let Need::Positions(count) = need { *count } else { 0 }).sum::<u64>();
         let mark = self.state.counter.mark;
-        // A mark at or past the ceiling may have jumped there, which is no use.
-        let used = if mark < ceiling.position { mark.saturating_sub(pace.mark) } else { 0 };
-        let elapsed_ms = self.now_ms.saturating_sub(pace.at_ms).max(SHORTEST_SAMPLE_MS);
-        let recent = (used.saturating_mul(LASTS_MS) / elapsed_ms).saturating_add(wanted);
+        // A mark past the ceiling has jumped there, which is no use.
+        if *pace == Pace::default() || mark > ceiling.position {
+            *pace = Pace { at_ms: self.now_ms, mark, ..Pace::default() };
+        }
+        let (used, elapsed_ms) = (mark.saturating_sub(pace.mark), self.now_ms.abs_diff(pace.at_ms));
+        let mut recent = (used.saturating_mul(LASTS_MS) / elapsed_ms.max(SHORTEST_SAMPLE_MS)).saturating_add(wanted);
+        if elapsed_ms < SHORTEST_SAMPLE_MS {
+            // So short a sample can show that use has grown, and not that it has fallen.
+            recent = recent.max(pace.lead[0]);
+        } else {
+            (pace.at_ms, pace.mark) = (self.now_ms, mark);
+        }
         let needed = mark.saturating_add(wanted).min(source.length());
         let most = (source.length().saturating_sub(needed) / LEFT_PARTS).min(source.daily_cap().unwrap_or(u64::MAX));
         let lead = recent.max(IDLE_LEAD * u64::from(source.stripes)).min(most);
         ceiling.position = ceiling.position.max(mark).max(needed + lead);
-        *pace = Pace { at_ms: self.now_ms, mark, lead: [lead, 0] };
+        pace.lead[0] = lead;
     }
 
     /// Covers the worker IDs that are in use, and some that will be leased next.

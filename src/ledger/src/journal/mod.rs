@@ -42,6 +42,6 @@ mod stripe;
 
 pub use self::ceiling::JournalUse;
 pub use self::ownership::{Ownership, Standing};
-pub use self::store::{Host, Identity, JournalStore, Object, list_sources, stripe_of_key};
+pub use self::store::{Host, Identity, JournalStore, Object, has_source, list_sources, stripe_of_key};
 pub use self::stripe::Stripe;
 pub use crate::stored::journal::{Membership, Receipt, ServerRecord};

@@ -218,7 +218,7 @@ impl<S: Store> Stripe<S> {
             let mut planner = Planner { store: ledger.store(), state: &state, now_ms };
             // Only a restore raises marks past the ceiling of a record that is in the journal.
             if !opens || receipt.version.is_none() || old.state.record.is_restoring() {
-                ceiling = planner.at_marks()?;
+                (ceiling, pace) = (planner.at_marks()?, Pace::default());
             }
             if opens {
                 planner.raise(&mut ceiling, &mut pace, &needs)?;

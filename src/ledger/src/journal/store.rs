@@ -85,6 +85,11 @@ pub async fn list_sources(journal: &impl JournalStore, after: &str, limit: u32) 
     journal.list(SOURCES, after, limit).await
 }
 
+/// Whether a journal has this source.
+pub async fn has_source(journal: &impl JournalStore, source: &str) -> Result<bool> {
+    Ok(journal.get(&stripe_key(source, 0)).await?.is_some())
+}
+
 /// A record, with its version and its size.
 pub(super) struct Stored<T> {
     pub record: T,

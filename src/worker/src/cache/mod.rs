@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use mintid::client::Minted;
 use mintid::{Code, Error, Result};
-use mintid_ledger::{Record, unknown_source};
+use mintid_ledger::Record;
 use worker::Context;
 
 pub use self::source::CachedSource;
@@ -67,7 +67,7 @@ pub async fn open(bindings: &Bindings, name: &str, is_for_it: bool) -> Result<Rc
         return Ok(source);
     }
     if !is_for_it && bindings.is_self_hosted() && !Box::pin(link::is_listed(bindings, name)).await? {
-        return Err(unknown_source());
+        return Err(Box::pin(link::why_unlisted(bindings, name)).await);
     }
     // Another request may have opened it meanwhile.
     cached(bindings, name).map_or_else(|| insert(bindings, name), Ok)

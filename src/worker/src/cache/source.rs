@@ -114,7 +114,7 @@ impl CachedSource {
             None if link::is_listed(bindings, &self.name).await? => {
                 return Err(Error { code: Code::Unavailable, ..lost_stripe(0) });
             }
-            None => return Err(unknown_source()),
+            None => return Err(Box::pin(link::why_unlisted(bindings, &self.name)).await),
         }
         Ok(())
     }

@@ -1,11 +1,13 @@
 //! The catalog's part in the journal: it holds the server's membership, and so answers for the whole server.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use futures_util::future::join_all;
 use futures_util::lock::Mutex;
 use mintid::{Code, Error, Result};
-use mintid_ledger::journal::{Host, Membership, Ownership, ServerRecord, Standing, list_sources, stripe_of_key};
+use mintid_ledger::journal::{
+    Host, Membership, Ownership, ServerRecord, Standing, has_source, list_sources, stripe_of_key,
+};
 use mintid_ledger::{Command, Evidence, Link, Words};
 use serde_json::{Value, json};
 
@@ -23,13 +25,17 @@ pub struct Registrar {
     pub sweeper: Sweeper,
     /// The membership is read, used across calls to the journal, and written back.
     turn: Mutex<()>,
+    /// How many calls have had the turn, and the standing that the last of them found, if it only checked.
+    turns: Cell<u64>,
+    last_check: RefCell<Option<Result<Standing>>>,
     /// Why the journal was out of reach at the last attempt.
     outage: RefCell<Option<Error>>,
 }
 
 impl Registrar {
     pub fn new(catalog: Catalog, sweeper: Sweeper) -> Self {
-        Self { catalog, sweeper, turn: Mutex::default(), outage: RefCell::default() }
+        let (turn, turns, last_check, outage) = Default::default();
+        Self { catalog, sweeper, turn, turns, last_check, outage }
     }
 
     pub async fn handle(&self, server: &Server, command: JournalCommand) -> Result<Value> {
@@ -40,12 +46,25 @@ impl Registrar {
                 Ok(json!(list_sources(journal, &after, NAMES_IN_A_PAGE).await?))
             }
             JournalCommand::Close { keys } => close(server, &keys).await.map(|()| Value::Null),
+            JournalCommand::Awaits(name) => self.check_awaited(server, &name).await.map(|()| Value::Null),
             JournalCommand::Known => {
                 let membership = &mut self.membership()?;
                 Ok(json!(evidence(&Ownership { host: server, membership, copy: server.copy.as_ref() }, None)))
             }
             command => self.as_owner(server, command).await,
         }
+    }
+
+    /// Fails for a source that the catalog lacks only until it is brought back, so that its callers wait for that.
+    async fn check_awaited(&self, server: &Server, name: &str) -> Result<()> {
+        let is_level = self.membership()?.journal.is_some() && !self.sweeper.is_pending(&self.catalog)?;
+        let Some(journal) = server.journal().filter(|_| !is_level) else { return Ok(()) };
+        if !has_source(journal, name).await? {
+            return Ok(());
+        }
+        let refusal = self.as_owner(server, JournalCommand::Check).await.err().map(|error| error.message);
+        let cause = refusal.unwrap_or("the source is being brought back from the journal".into());
+        Err(Error::new(Code::Unavailable, cause).retry_after(1_000))
     }
 
     fn membership(&self) -> Result<Membership> {
@@ -57,7 +76,14 @@ impl Registrar {
         if let Some(outage) = self.outage.borrow().clone().filter(|_| self.turn.try_lock().is_none()) {
             return if command == JournalCommand::Health { Ok(json!(health(&Err(outage), None))) } else { Err(outage) };
         }
+        let arrived = self.turns.get();
         let _turn = self.turn.lock().await;
+        // A check that began while this call waited is as fresh as its own would be. A restore asks for one for each stripe.
+        let only_checks = matches!(command, JournalCommand::Check | JournalCommand::Evidence { planned: None });
+        if !(only_checks && self.turns.get() > arrived && self.last_check.borrow().is_some()) {
+            self.last_check.take();
+            self.turns.set(self.turns.get() + 1);
+        }
         let old = self.membership()?;
         let mut membership = old.clone();
         let outcome = self
@@ -79,7 +105,7 @@ impl Registrar {
                     if self.outage.borrow().is_none() { ownership.record().await.ok().flatten() } else { None };
                 return Ok(json!(health(&standing, record)));
             }
-            JournalCommand::Check => return Ok(json!(self.check(ownership).await?)),
+            JournalCommand::Check => return Ok(json!(self.shared_check(ownership).await?)),
             JournalCommand::Evidence { planned } => {
                 let standing = self.standing_for(ownership, planned).await?;
                 return Ok(json!(evidence(ownership, Some(standing))));
@@ -114,9 +140,19 @@ impl Registrar {
             JournalCommand::Sweep
             | JournalCommand::Sources { .. }
             | JournalCommand::Close { .. }
+            | JournalCommand::Awaits(_)
             | JournalCommand::Known => {}
         }
         Ok(Value::Null)
+    }
+
+    async fn shared_check(&self, ownership: &mut Ownership<'_, Server>) -> Result<Standing> {
+        let standing = match self.last_check.take() {
+            Some(standing) => standing,
+            None => self.check(ownership).await,
+        };
+        self.last_check.replace(Some(standing.clone()));
+        standing
     }
 
     /// Checks the journal, and has the server's sources put in one that lacks some.
@@ -134,7 +170,7 @@ impl Registrar {
 
     /// The standing as it is, or as it will be once the restore that is `planned` has taken the journal over.
     async fn standing_for(&self, ownership: &mut Ownership<'_, Server>, planned: Option<Words>) -> Result<Standing> {
-        let Some(words) = planned else { return self.check(ownership).await };
+        let Some(words) = planned else { return self.shared_check(ownership).await };
         let Some(record) = ownership.plan_takeover(&words).await? else { return self.check(ownership).await };
         let is_copied = ownership.unrestored_copy().is_some_and(|copy| copy.has_journal);
         Ok(Standing { journal: Some(record.journal), is_bound: record.is_complete && !is_copied, ..ownership.known() })

@@ -23,6 +23,7 @@ use crate::source::Named;
 const SETTING: &str = "sweep";
 /// With 64 stripes each, they stay within the 1,000 subrequests of Cloudflare's free plan.
 const SOURCES_IN_A_STEP: usize = 4;
+const SELF_HOSTED_SOURCES_IN_A_STEP: usize = 16;
 const NAMES_IN_A_STEP: u32 = 500;
 const KEPT_FAILURES: usize = 100;
 /// After a source or the journal has failed.
@@ -67,9 +68,14 @@ impl Sweeper {
 
     /// Begins a sweep, unless one that does as much is under way or will be tried again.
     pub fn ensure(&self, catalog: &Catalog, is_full: bool) -> Result<()> {
-        let is_pending =
+        let does_as_much =
             |sweep: Sweep| (!sweep.is_done || (is_full && !sweep.failures.is_empty())) && sweep.is_full >= is_full;
-        if catalog.setting(SETTING)?.is_some_and(is_pending) { Ok(()) } else { self.begin(catalog, is_full) }
+        if catalog.setting(SETTING)?.is_some_and(does_as_much) { Ok(()) } else { self.begin(catalog, is_full) }
+    }
+
+    /// Whether the catalog may lack a source that the journal has.
+    pub fn is_pending(&self, catalog: &Catalog) -> Result<bool> {
+        Ok(catalog.setting::<Sweep>(SETTING)?.is_some_and(|sweep| !sweep.is_done || !sweep.failures.is_empty()))
     }
 
     /// Begins a sweep of every source, from the first.
@@ -136,7 +142,8 @@ impl Sweeper {
 
 /// The next sources to visit, and the name that the sweep is past once it has. That is `None` at its end.
 async fn next_names(catalog: &Catalog, server: &Server, sweep: &Sweep) -> Result<(Vec<String>, Option<String>)> {
-    let limit = if sweep.is_full { SOURCES_IN_A_STEP as u32 } else { NAMES_IN_A_STEP };
+    let most = if server.bindings.is_self_hosted() { SELF_HOSTED_SOURCES_IN_A_STEP } else { SOURCES_IN_A_STEP };
+    let limit = if sweep.is_full { most as u32 } else { NAMES_IN_A_STEP };
     let mut known = BTreeSet::new();
     if let Some(journal) = server.journal() {
         known.extend(list_sources(journal, &sweep.after, limit).await?);
@@ -146,7 +153,7 @@ async fn next_names(catalog: &Catalog, server: &Server, sweep: &Sweep) -> Result
     }
     let (mut names, mut passed) = (Vec::new(), None);
     for name in known {
-        if names.len() == SOURCES_IN_A_STEP {
+        if names.len() == most {
             break;
         }
         if sweep.is_full || !catalog.has(&name)? {
