@@ -61,7 +61,7 @@ test("a pause, a block and a retirement stop an isolate's lease, though it did n
     await admin.define(name, { kind: 'sequence' });
     assert.equal((await mint(name, { token })).status, 200);
     // The reply to the write is lost, so this isolate learns of it as any other would.
-    const reads = Array(method === 'PATCH' ? 2 : 1).fill('none');
+    const reads = Array(method === 'PATCH' ? 3 : 1).fill('none');
     const change = await withFaults(method, `/v1/sources/${name}${action}`, { [name]: [...reads, 'lostReply'] }, body);
     assert.equal(change.status, 503);
     assert.equal((await server.request('POST', `/v1/sources/${name}/leases`, { token })).status, status);

@@ -25,7 +25,7 @@ test('a source is created once, reads back with its defaults, and keeps its mean
     layout: 'standard',
     workers: [0, 1023],
     public: false,
-    quota: { workers: 16 },
+    quota: { workers: 256 },
   });
   assert.deepEqual([state.layout, state.endsAt], [STANDARD, '2095-09-07T15:47:35.552Z']);
   for (const [change, detail] of [
@@ -57,7 +57,7 @@ test('a bad definition names its cause and creates nothing', async () => {
     [snowflake({ workers: [5, 4] }), /workers/],
     [snowflake({ offline: { workers: 1024, maxMs: 1000 } }), /at least one worker online/],
     [snowflake({ public: 'yes' }), /public/],
-    [sequence({ start: 1 }), /start: .*expected a string/],
+    [sequence({ start: 2 ** 53 }), /start: /],
     [sequence({ start: '-1' }), /start/],
     [sequence({ max: '9223372036854775808' }), /max/],
     [sequence({ start: '10', max: '9' }), /start/],

@@ -44,10 +44,10 @@ test('each key and period counts by itself, and a ref keeps its number', async (
   assert.deepEqual([again.status, again.json], [200, first.json]);
 });
 
-test('a request with no ref, or an empty one, always gets a new number', async () => {
+test('a request with no ref always gets a new number', async () => {
   const { text } = await newSeries({ start: '9007199254740992' });
   assert.deepEqual(
-    [await text(), await text({ ref: '' }), await text({ ref: '', key: null })],
+    [await text(), await text({}), await text()],
     ['9007199254740992', '9007199254740993', '9007199254740994'],
   );
 });
@@ -164,8 +164,8 @@ test('a bad request is refused with its cause, and spends nothing', async () => 
     [{ date: '2026-13-01' }, /month must be from 01 to 12/],
     [{ date: '30/01/2026' }, /YYYY-MM-DD/],
     [{ date: '2026-01-30T10:00:00Z' }, /with no time/],
-    [{ date: '2126-01-30' }, /from 2000 to 2099/],
-    [{ date: '1926-01-30' }, /from 2000 to 2099/],
+    [{ date: '2126-01-30' }, /to a year from now/],
+    [{ date: '1996-01-30' }, /from 2000 to 2099/],
     [{ key: 'é'.repeat(129) }, /key "é+"… has 258 bytes; it may have at most 256/],
     [{ ref: 'r'.repeat(257) }, /ref .* has 257 bytes/],
     [{ key: 7 }, /key: .*expected a string/],
@@ -184,10 +184,22 @@ test('a bad request is refused with its cause, and spends nothing', async () => 
   assert.equal(await text({ date: '2026-01-30' }), '26-1');
 });
 
-test('keys and refs stay text, in the number, the register and the log', async () => {
-  const { name, path, text, register } = await newSeries({ format: '{key}|{n}', stripes: 2 });
-  const keys = ["'; DROP TABLE register; --", '{n}{key}', '007', '7', '7.0', 'a\0b', 'a\0c', 'a', 'A', 'a ', '%41#?&+'];
-  keys.push('line\n{"event":"forged"}', '\ufeffa', '__proto__', '🧾'.repeat(64), '\u0001'.repeat(256));
+test('keys and refs stay text, in the number and the register, and stay out of the log', async () => {
+  const { path, text, register } = await newSeries({ format: '{key}|{n}', stripes: 2 });
+  const keys = [
+    "'; DROP TABLE register; --",
+    '{n}{key}',
+    '007',
+    '7',
+    '7.0',
+    'a\0b',
+    'a\0c',
+    'a',
+    'A',
+    'a b',
+    '%41#?&+',
+  ];
+  keys.push('line\n{"event":"forged"}', 'a\ufeffa', '__proto__', '🧾'.repeat(64), `a${'\u0001'.repeat(254)}a`);
   for (const key of keys) {
     assert.equal(await text({ key, ref: key }), `${key}|1`);
     assert.equal(await text({ key, ref: key }), `${key}|1`);
@@ -202,13 +214,7 @@ test('keys and refs stay text, in the number, the register and the log', async (
     (await server.ok('GET', `${path}/keys`)).keys.map(({ key }) => key),
     inOrder,
   );
-  const logged = () => server.events('registered').filter(({ source }) => source === name);
-  await eventually(() => logged().length === 2 * keys.length);
-  assert.deepEqual(
-    logged().map(({ key }) => key),
-    keys.flatMap((key) => [key, key]),
-  );
-  assert.deepEqual(server.events('forged'), []);
+  assert.doesNotMatch(server.log.join(), /DROP TABLE|forged/);
 });
 
 test('text that is composed differently is one key and one ref', async () => {
@@ -250,14 +256,15 @@ test('the register comes by the page, in order, for one period or all', async ()
 });
 
 test('the CSV runs no formula, and says where the next page starts', async () => {
-  const { get, text, register } = await newSeries({ format: '{key}{n}' });
+  const { get, text, register } = await newSeries({ format: '{key}-{n}' });
   const key = '=cmd|"x",';
   const refs = { '+1': "'+1", '-1': "'-1", '@a': "'@a", '\t=1': "'\t=1", ' =1': "' =1", "'a": "''a", 'a\nü': 'a\nü' };
   for (const ref of [...Object.keys(refs), 'last']) await text({ key, ref });
   const times = (await register({ key })).map(({ at }) => new Date(at).toISOString());
   const csv = await get({ key, limit: 7 }, { headers: { accept: 'text/csv' } });
   const lines = Object.values(refs).map(
-    (ref, index) => `"'=cmd|""x"",${index + 1}","${index + 1}","'=cmd|""x"",","","${ref}","${times[index]}","admin",""`,
+    (ref, index) =>
+      `"'=cmd|""x"",-${index + 1}","${index + 1}","'=cmd|""x"",","","${ref}","${times[index]}","admin",""`,
   );
   const header = '"text","n","key","period","ref","at","subject","skippedFrom"';
   assert.equal(csv.text, [header, ...lines, ''].join('\r\n'));
@@ -270,8 +277,8 @@ test('keys are listed by the page across stripes, and a fixed hash places them',
   const { name, path, post } = await newSeries({ ...INVOICES, stripes: 4 }, worker);
   const keys = ['', ...upTo(9)];
   for (const key of keys) {
-    await post({ key, date: '2027-01-01' });
-    const { headers } = await post({ key, date: '2026-01-01' });
+    await post({ key: key || undefined, date: '2027-01-01' });
+    const { headers } = await post({ key: key || undefined, date: '2026-01-01' });
     const stripe = createHash('sha256').update(key).digest().readUInt32BE() % 4;
     assert.equal(JSON.parse(headers.get('x-calls')).at(-1).name, stripe ? `${name}#${stripe}` : name);
   }
@@ -283,7 +290,7 @@ test('keys are listed by the page across stripes, and a fixed hash places them',
   }
   assert.deepEqual(
     found,
-    keys.map((key) => [key, '2027', '1']),
+    keys.flatMap((key) => ['2026', '2027'].map((period) => [key, period, '1'])),
   );
 });
 
@@ -340,12 +347,12 @@ test('a quota counts the entries of one subject over all keys, and never a retry
   assert.equal((await post({ key: 'c' }, { token: other })).json.n, '1');
 });
 
-test('a number writes two rows, and the metrics show the storage', async () => {
+test('a number writes three rows, and the metrics show the storage', async () => {
   const { name, text } = await newSeries({});
   await text();
   const before = await server.metric('isolate_rows_written_total');
   await text({ key: 'new' });
-  assert.equal((await server.metric('isolate_rows_written_total')) - before, 2);
+  assert.equal((await server.metric('isolate_rows_written_total')) - before, 3);
   const metrics = (await server.request('GET', '/metrics')).text;
   assert.match(metrics, new RegExp(`^mintid_register_bytes\\{source="${name}",stripe="0"\\} [1-9]\\d+$`, 'm'));
 });

@@ -131,17 +131,17 @@ for (const format of ['uuidv4', 'uuidv7', 'v1', 'typeid', 'nanoid']) {
 }
 
 test('a rollback takes effect once the newer version has fallen silent, as far as it can', async () => {
-  const old = { kind: 'sequence', max: '1000' };
-  const opened = { kind: 'sequence', max: '9000', public: true };
+  const old = { kind: 'sequence', max: '1000000' };
+  const opened = { kind: 'sequence', max: '9000000', public: true };
   const isPublicAfter = async (minutes, ...definitions) => {
     await call('wait', { ms: minutes * 60_000 });
-    for (const definition of definitions) assert.ok((await take('rolled', definition, { count: 600 })).ids);
+    for (const definition of definitions) assert.ok((await take('rolled', definition)).ids);
     return (await describe('rolled')).public;
   };
   assert.equal(await isPublicAfter(0, old, opened), true);
   for (let turn = 0; turn < 3; turn++) assert.equal(await isPublicAfter(2, old, opened), true);
   assert.equal(await isPublicAfter(4, old), false);
-  assert.equal((await describe('rolled')).max, '9000');
+  assert.equal((await describe('rolled')).max, '9000000');
   assert.equal(await isPublicAfter(1, opened, old), false);
 });
 

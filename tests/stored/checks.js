@@ -49,7 +49,8 @@ async function assertNumbersGoOn(server, { name, issued, leases, next }, { isExa
 }
 
 async function assertRegisterGoesOn(server, { name, register, documents, following }, { isExact }) {
-  const issue = (request) => server.ok('POST', `/v1/sources/${name}/numbers`, request);
+  const issue = ({ key, ...rest }) =>
+    server.ok('POST', `/v1/sources/${name}/numbers`, { key: key || undefined, ...rest });
   assertCovers(await readRegister(server, name, Object.keys(following)), register, name);
   for (const { request, text } of documents) assert.equal((await issue(request)).text, text);
   for (const [key, expected] of Object.entries(following)) {

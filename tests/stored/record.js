@@ -86,7 +86,11 @@ function save(name, list) {
 }
 
 async function issue(server, recorded, { key, ref, date = DOCUMENT_DATE }) {
-  const { text, n } = await server.ok('POST', `/v1/sources/${recorded.name}/numbers`, { key, ref, date });
+  const { text, n } = await server.ok('POST', `/v1/sources/${recorded.name}/numbers`, {
+    key: key || undefined,
+    ref,
+    date,
+  });
   recorded.documents.push({ request: { key, ref, date }, text });
   if (date === DOCUMENT_DATE) recorded.following[key] = String(BigInt(n) + 1n);
 }

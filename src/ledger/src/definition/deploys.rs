@@ -54,9 +54,14 @@ impl DeployHistory {
         }
     }
 
-    /// A patch for each key in which these differ from the declaration in force.
-    pub fn patches_back(&self, keys: &Map<String, Value>) -> impl Iterator<Item = Map<String, Value>> {
-        self.difference(keys).into_iter().map(|change| Map::from_iter([change]))
+    /// A patch for each key in which these differ from the declaration in force. A lower `max` could exhaust the source.
+    pub fn patches_back(&self, keys: &Map<String, Value>, standing: &Kind) -> Vec<Map<String, Value>> {
+        let lowers_max = matches!(
+            (Definition::from_keys(keys.clone()).map(|old| old.kind), standing),
+            (Ok(Kind::Sequence(old)), Kind::Sequence(standing)) if old.max < standing.max
+        );
+        let changes = self.difference(keys).into_iter().filter(|(key, _)| !(lowers_max && key == "max"));
+        changes.map(|change| Map::from_iter([change])).collect()
     }
 
     /// The first declaration of a source that an operator has defined or restored changes nothing.

@@ -141,6 +141,13 @@ fn no_lease_waits_for_the_journal_in_steady_use_and_few_writes_are_made() {
 }
 
 #[test]
+fn nor_does_one_that_is_far_larger_than_an_idle_lead() {
+    let server = sequence();
+    let (waits, writes) = hour_of(&server, || drop(server.numbers(0, 10_000)));
+    assert!(waits == 0 && writes <= 13, "{waits} waits, {writes} writes");
+}
+
+#[test]
 fn a_stripe_that_wakes_in_the_same_boot_neither_waits_nor_jumps() {
     let server = sequence();
     server.numbers(0, 5);

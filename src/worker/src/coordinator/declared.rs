@@ -67,7 +67,7 @@ async fn apply(
     let defined = match source.handle(&None).find().await? {
         Some(record) if record.retired || record.is_restoring() => return Ok(None),
         Some(mut record) if deploy == Deploy::Rollback => {
-            for patch in load(database)?.patches_back(keys) {
+            for patch in load(database)?.patches_back(keys, &record.kind) {
                 match source.handle(&record.location).patch(&patch).await {
                     Ok(patched) => record = patched.record,
                     Err(error) if matches!(error.code, Code::Conflict | Code::InvalidArgument) => {}
