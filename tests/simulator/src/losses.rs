@@ -250,6 +250,7 @@ impl World {
         self.kill_rival();
         self.calm();
         self.operator.remedy.is_none()
+            && self.at_once(self.server.clone().standing()).is_ok_and(|standing| standing.hold.is_none())
             && self.at_once(tell_all(self.server.clone(), Command::Sync)).is_ok()
             && self.at_once(self.server.clone().sweep()).is_ok()
     }
