@@ -21,7 +21,7 @@ const SLOWEST = [
   'tests/operations/{damage,journal,renamed}.test.js',
   'tests/client/client.test.js',
   'tests/browser/{engines,offline}.test.js',
-  'tests/{faults/faults,http/sequences,formats/cli,stored/folder}.test.js',
+  'tests/{faults/faults,journal/stores,http/sequences,formats/cli,stored/folder}.test.js',
   'tests/operations/{backup,embed,series,service,stalled}.test.js',
 ];
 
