@@ -48,7 +48,7 @@ const ROUTES = [
   ['POST', '/v1/sources/{name}/resume', 'admin'],
   ['GET', '/v1/sources/{name}/backup', 'admin'],
   ['GET', '/v1/sources/{name}/rows', 'admin', '', 'snowflake'],
-  ['POST', '/v1/sources/{name}/rows', 'admin', { rows: [] }, 'snowflake'],
+  ['POST', '/v1/sources/{name}/rows', 'admin', { rows: [] }, 'restoring'],
   ['POST', '/v1/sources/{name}/restore', 'admin', {}],
   ['POST', '/v1/sources/{name}/release', 'admin', {}],
   ['DELETE', '/v1/sources/{name}', 'admin', '', 'spare'],
@@ -58,9 +58,9 @@ const ROUTES = [
   ['GET', '/v1/journal/sources', 'admin'],
   ['POST', '/v1/journal/attach', 'admin'],
   ['POST', '/v1/journal/sweep', 'admin'],
-  ['POST', '/v1/journal/start', 'admin'],
   ['POST', '/v1/journal/close', 'admin', { keys: [] }],
   ['POST', '/v1/journal/stop', 'admin'],
+  ['POST', '/v1/journal/start', 'admin'],
   ['GET', '/v1/restore', 'admin'],
   ['PUT', '/v1/restore', 'admin', {}],
   ['DELETE', '/v1/restore', 'admin'],
@@ -96,7 +96,8 @@ test('the table below has every route in /openapi.json', async () => {
 });
 
 test('every route answers every kind of credential as it should', async () => {
-  await server.define('snowflake', { kind: 'snowflake' });
+  for (const name of ['snowflake', 'restoring']) await server.define(name, { kind: 'snowflake' });
+  await server.ok('POST', '/v1/sources/restoring/restore', { words: { skip: '1' } });
   const sources = ['mine', 'snowflake'];
   const credentials = [
     ['none', null, 401],

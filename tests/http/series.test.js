@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { after, test } from 'node:test';
-import { assertProblem, eventually } from '../support/checks.js';
+import { assertProblem } from '../support/checks.js';
 import { startServer } from '../support/server.js';
 import { startWorker } from '../support/worker.js';
 

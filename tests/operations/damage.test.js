@@ -152,12 +152,25 @@ test('a copy stays paused until it has a bound, however it is put in place and s
       assert.equal((await server.request('GET', path)).status, 503, path);
     }
     assert.match(await fails(server, 'restore'), /--skip COUNT/);
-    assert.match(await fails(server, 'restore', '--take-over'), /copied with the folder/);
+    assert.match(await fails(server, 'restore', '--take-over'), /journal is a copy too/);
     assert.match(await succeeds(server, 'restore', '--skip', '1000'), /secrets\.json is as old/);
     await server.ok('GET', '/readyz');
     await server.restart();
     assertUnique([forgotten, numbersOf(await server.lease('orders'))]);
   }
+});
+
+test('a journal that came out of an archive is not taken over', async (t) => {
+  const old = await startServer(t);
+  await useBoth(old, 3);
+  const journal = copyOf(join(old.data, 'journal'));
+  const forgotten = await old.ids('tickets', 5_000);
+  const heir = await startServer(t, { args: ['--journal', journal] });
+  assert.match(await fails(heir, 'restore', '--take-over'), /journal is a copy too/);
+  await succeeds(heir, 'restore', '--skip', '5000');
+  await heir.stop();
+  await heir.start();
+  assertUnique([forgotten, await heir.ids('tickets', 5_000)]);
 });
 
 test('a server stops when its folder is swapped for an older copy, which its journal then brings up to date', async (t) => {

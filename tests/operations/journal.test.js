@@ -112,6 +112,22 @@ test('a clean stop costs no gap, even when the folder is then lost', async (t) =
   assert.deepEqual(await server.ids('tickets'), [52n]);
 });
 
+test('nor does Ctrl-C under load', async (t) => {
+  const server = await startServer(t);
+  await server.define('tickets', STRICT);
+  const drawn = [];
+  const draw = async () => {
+    for (;;) drawn.push(...(await server.ids('tickets')));
+  };
+  const callers = Promise.allSettled([draw(), draw(), draw()]);
+  await eventually(() => drawn.length > 20);
+  process.kill(-server.pid, 'SIGINT');
+  await callers;
+  await server.stop();
+  await server.start();
+  assert.deepEqual(await server.ids('tickets'), [BigInt(drawn.length + 1)]);
+});
+
 test('a journal that is older than a backup is not believed', async (t) => {
   const [journal, file] = [scratchFolder(), newFile()];
   const old = await serveOn(t, journal);

@@ -83,7 +83,7 @@ test('a restored series stays paused until it has a bound, and then repeats no n
 
 test('from its journal, a series has every number and ref, and no gap', async (t) => {
   const journal = scratchFolder();
-  cpSync(join(old.data, 'journal'), journal, { recursive: true });
+  cpSync(join(old.data, 'journal'), journal, { recursive: true, filter: (file) => !file.includes('stamp.') });
   const server = await startServer(t, { args: ['--journal', journal] });
   await succeed(server, 'restore', copyOfBackup(), '--take-over');
   assert.deepEqual(await registers(server), await registers(old));

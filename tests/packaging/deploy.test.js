@@ -25,7 +25,7 @@ async function assertServes(url, token) {
 
 function assertDeployable({ output }) {
   assert.match(output, /env\.COORDINATOR \(Coordinator\) +Durable Object/);
-  assert.match(output, /env\.MINTID_JOURNAL \([\w-]+-journal\) +D1 Database/);
+  assert.match(output, /env\.MINTID_JOURNAL \(mintid-journal[\w-]*\) +D1 Database/);
   assert.match(output, /Read [1-9]\d* files? from the assets directory/);
   assert.doesNotMatch(output, /warning/i);
 }

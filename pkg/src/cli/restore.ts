@@ -2,7 +2,7 @@ import type { JournalOwner } from '../admin/journal.ts';
 import type { RestoreState } from '../admin/recovery.ts';
 import { readBackup } from './backup/file.ts';
 import { readReceipts, receiptsOf } from './backup/receipts.ts';
-import { describeResult, type Result, staysPaused } from './backup/report.ts';
+import { describeResult, type Result, staysPaused, WHAT_MOVES } from './backup/report.ts';
 import { carryOut, planRestore, type Restoration } from './backup/restoration.ts';
 import { type Command, parseOptions, UsageError } from './command.ts';
 import { describeOwner, isoTime, sweep } from './journal.ts';
@@ -22,6 +22,7 @@ const OPTIONS = {
 const OLD_SECRETS = `The folder's secrets.json is as old as the folder. If you have replaced a secret since, the old one works again:
 remove that file and start the server again, or set the secrets in the environment.`;
 const FORGOTTEN = `Whatever was defined, blocked, paused or advanced after the backup may be forgotten: do it again.
+A sequence or a series that is newer than the backup would start again, so give it a start above its old numbers.
 Then take a new backup: older ones do not know of this restore.`;
 const MOVED = 'With --moved, IDs repeat if any server has run from the original since, or ever does again.';
 
@@ -78,7 +79,11 @@ async function run(args: string[]): Promise<number | undefined> {
   const plan = async () => {
     const results = await planRestore(restoration, planned);
     const takeover = owner ? [describeTakeover(owner, results)] : [];
-    return [...report(restoration, state, results), ...takeover, ...notes([moved, MOVED])].join('\n');
+    return [
+      ...report(restoration, state, results),
+      ...takeover,
+      ...notes([moved, MOVED], [values.skip, `--skip is how far a source can have moved on. ${WHAT_MOVES}.`]),
+    ].join('\n');
   };
   if (!(await consents(values, plan))) return;
 
@@ -120,7 +125,8 @@ export const restore: Command = {
 A sequence or a series stays paused, and the status is 1, unless one of these bounds it:
   --take-over    This server replaces the one that owns its journal. It needs no FILE
   --moved        FILE is a final backup, or the folder was moved while stopped, and no server has run from it since
-  --skip COUNT   More numbers than it can have granted since; in a series, to one key in one period
+  --skip COUNT   Further than it can have moved on since; in a series, for one key in one period.
+                 ${WHAT_MOVES}
   --through DATE The latest date on a series' forgotten number; 31 days from now by default
 
   --source NAME  Restores only this source

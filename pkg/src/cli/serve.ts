@@ -4,19 +4,18 @@ import { hostname } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Admin, connectAdmin } from '../admin/client.ts';
-import type { Send } from '../admin/routes.ts';
+import { sender } from '../admin/routes.ts';
 import type { Definition } from '../admin/sources.ts';
+import { Server } from '../client/http.ts';
 import { type Command, parseInteger, parseOptions, required, UsageError } from './command.ts';
-import { sweep } from './journal.ts';
-import { clearProgress } from './progress.ts';
-import { explain, PATIENCE_MS } from './remote.ts';
+import { PATIENCE_MS } from './remote.ts';
 import { checkpoint } from './serve/checkpoint.ts';
-import { closeJournal, senderTo } from './serve/close.ts';
 import { setDamagedFilesAside } from './serve/damage.ts';
 import { DEMO_SOURCES, isLoopback } from './serve/demo.ts';
 import { createFolder, makePrivate } from './serve/folder.ts';
 import { isBucket, openJournal, serveJournal } from './serve/journal.ts';
 import { lockFolder } from './serve/lock.ts';
+import { closeJournal, joinJournal } from './serve/membership.ts';
 import { loadSecrets, SECRETS_FILE } from './serve/secrets.ts';
 import { DEFAULT_JOURNAL, Stamper } from './serve/stamp.ts';
 import { supervise } from './serve/supervise.ts';
@@ -59,20 +58,6 @@ function isInside(place: string, folder: string): boolean {
   return !isBucket(place) && realpathSync(place).startsWith(realpathSync(folder) + sep);
 }
 
-/** A server that may not use its journal still answers, since that is what `mintid restore` talks to. */
-async function joinJournal(admin: Admin, send: Send): Promise<void> {
-  try {
-    const { cause } = await admin.journal.health();
-    if (cause) return console.error(`mintid: ${cause}`);
-    await send('POST', '/v1/journal/start');
-    for (const [name, cause] of await sweep(admin)) console.error(`mintid: ${name}: ${cause}`);
-  } catch (error) {
-    console.error(`mintid: ${explain(error)}`);
-  } finally {
-    clearProgress();
-  }
-}
-
 export const serve: Command = {
   usage: '[--port 8787] [--host 127.0.0.1] [--data .mintid] [--journal DIR | s3://BUCKET/PREFIX] [--demo]',
   summary: 'Runs the server on workerd',
@@ -108,10 +93,15 @@ export const serve: Command = {
     // Before the journal's folder is made, which would pass for the trace of a lost stamp.
     if (!stamper.copy) stamper.stamp();
     const journal = await serveJournal(await openJournal(place), () => stamper.check());
+    const [isJournalInside, journalStamper] = [isInside(place, data), isBucket(place) ? undefined : new Stamper(place)];
+    // A journal that lies in the data folder gets into archives, and may be put to use without that folder.
+    const stampJournal = () => (isJournalInside || journalStamper?.copy) && journalStamper?.stamp();
+    const copy = stamper.copy ?? journalStamper?.copy;
+    if (!copy) stampJournal();
     const site = {
       server: stamper.server,
       label: `${hostname()}:${data}`,
-      copy: stamper.copy && JSON.stringify({ ...stamper.copy, hasJournal: isInside(place, data) }),
+      copy: copy && JSON.stringify({ ...copy, hasJournal: isJournalInside || Boolean(journalStamper?.copy) }),
       secret: journal.secret,
     };
     const passedOn = PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
@@ -129,25 +119,32 @@ export const serve: Command = {
         keepOpen: lock,
       };
     });
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, server.stop);
 
     const [url, token] = [`http://${host}:${server.port}`, secrets.MINTID_ADMIN_TOKEN];
     const ownUrl = url.replace('//*:', '//127.0.0.1:');
     const admin = connectAdmin({ url: ownUrl, token, timeoutMs: PATIENCE_MS });
-    const stopWatching = watchFolder(stamper, async () => !(await admin.recovery.state()).copiedAt, server.fail);
+    const send = sender(new Server({ url: ownUrl, token }), PATIENCE_MS);
+    // npm and a terminal may each send the signal.
+    new Promise((resolve) => {
+      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+    }).then(() => closeJournal(send, journal.written).then(server.stop));
+    const isRestored = async () => {
+      if ((await admin.recovery.state()).copiedAt !== null) return false;
+      stampJournal();
+      return true;
+    };
+    const stopWatching = watchFolder(stamper, copy && isRestored, server.fail);
     const announce = async () => {
       const isKept = !process.env.MINTID_ADMIN_TOKEN;
-      await joinJournal(admin, senderTo(ownUrl, token));
-      if (values.demo && !stamper.copy) await defineDemoSources(admin);
+      await joinJournal(admin, send);
+      if (values.demo && !copy) await defineDemoSources(admin);
       console.log(`mintid is listening on ${url}, with its state in ${data}`);
       // A demo is watched by a person, and other output may go to a log.
       if (values.demo) console.log(greeting(url, isKept ? token : 'that of MINTID_ADMIN_TOKEN'));
       else if (isKept) console.log(`The admin token is in ${join(data, SECRETS_FILE)}`);
     };
     try {
-      const [lastRun] = await Promise.all([server.ended, announce()]);
-      stamper.check();
-      if (journal.written.size > 0) await closeJournal(lastRun, token, journal.written);
+      await Promise.all([server.ended, announce()]);
       await checkpoint(data);
     } finally {
       server.stop();

@@ -22,6 +22,9 @@ const HEADLINES: Record<Restored['outcome'], string> = {
   untouched: 'whole, and left as it is',
 };
 
+export const WHAT_MOVES =
+  "Count its grants, any earlier skip, and for each crash 1,024 a stripe or ten minutes' use, whichever is more";
+
 const quoted = (word: string) => (/^[\w./:+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** The times of the other backups whose rows a source waits for. */
@@ -38,7 +41,8 @@ function howToBound(name: string, { before, outcome }: Restored, backup: Backup 
   return [
     ...(backup?.final && outcome === 'unbounded' ? [`if no server has run from this file: ${command} --moved`] : []),
     `to skip: ${command} --source ${name} --skip COUNT`,
-    `(COUNT is more numbers than it can have granted since${known})`,
+    `(COUNT is further than it can have moved on since${known})`,
+    `(${WHAT_MOVES})`,
   ];
 }
 

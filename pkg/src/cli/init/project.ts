@@ -1,4 +1,5 @@
 // The files of the project that `mintid init` writes.
+import { randomBytes } from 'node:crypto';
 import manifest from '../../../../package.json' with { type: 'json' };
 import { newSecrets } from '../serve/secrets.ts';
 import { COMPATIBILITY_DATE } from '../serve/workerd.ts';
@@ -41,8 +42,9 @@ assets = { directory = "node_modules/mintid/pkg/dist/www" }
 durable_objects = { bindings = [{ name = "COORDINATOR", class_name = "Coordinator" }] }
 migrations = [{ tag = "v1", new_sqlite_classes = ["Coordinator"] }]
 
-# The journal, from which a Worker that is lost or renamed is restored. wrangler creates the database at the first deploy.
-d1_databases = [{ binding = "MINTID_JOURNAL", database_name = "${name}-journal" }]
+# The journal, from which a Worker that is lost or renamed is restored. Keep its name when you rename the Worker.
+# wrangler creates the database at the first deploy.
+d1_databases = [{ binding = "MINTID_JOURNAL", database_name = "mintid-journal-${randomBytes(4).toString('hex')}" }]
 
 # Query strings stay out of the log, because Tinyid's clients put their token there.
 observability = { enabled = true, redact_query_string = true }

@@ -11,8 +11,8 @@ const MAX_AWAKE = 10_000;
 
 export interface Supervised {
   port: number;
-  /** Resolves after `stop`, to the options of the last run. It rejects if workerd cannot be kept running. */
-  ended: Promise<WorkerdOptions>;
+  /** Resolves after `stop`, and rejects if workerd cannot be kept running. */
+  ended: Promise<void>;
   stop(): void;
   /** Ends workerd at once, and has `ended` reject. */
   fail(error: Error): void;
@@ -42,23 +42,21 @@ export async function supervise(prepare: (boot: string) => WorkerdOptions): Prom
     const given = prepare(randomUUID());
     return { ...given, variables: { ...given.variables, MINTID_MAX_AWAKE: String(maxAwake) }, onError };
   };
-  let options = nextBoot();
-  let workerd = await startWorkerd(options);
+  let workerd = await startWorkerd(nextBoot());
   const { port } = workerd;
   let isStopping = false;
   let failure: Error | undefined;
 
-  async function keepRunning(): Promise<WorkerdOptions> {
+  async function keepRunning(): Promise<void> {
     for (let ends: number[] = []; ; ) {
       const status = await workerd.exited;
       if (failure) throw failure;
-      if (isStopping) return options;
+      if (isStopping) return;
       const cause = `workerd ended${status === null ? ' by a signal' : ` with status ${status}`}`;
       ends = [...ends.filter((at) => performance.now() - at < WITHIN_MS), performance.now()];
       if (ends.length >= MAX_ENDS) throw new Error(`${cause}, and it has ended ${MAX_ENDS} times in ten seconds`);
       console.error(`mintid: ${cause}. Starting it again`);
-      options = { ...nextBoot(), port };
-      workerd = await startWorkerd(options);
+      workerd = await startWorkerd({ ...nextBoot(), port });
       if (isStopping || failure) workerd.stop();
     }
   }

@@ -7,8 +7,12 @@ const STAMP_EVERY_MS = 5_000;
  * Watches that the folder stays the same one, and stamps it now and then. A copy is stamped only once `isRestored`, so
  * that it stays a copy until then. Returns the way to stop, which stamps once more.
  */
-export function watchFolder(stamper: Stamper, isRestored: () => Promise<boolean>, onLost: (error: Error) => void) {
-  let [mayStamp, isAsking, stampedAt] = [!stamper.copy, false, stamper.copy ? -Infinity : performance.now()];
+export function watchFolder(
+  stamper: Stamper,
+  isRestored: (() => Promise<boolean>) | undefined,
+  onLost: (error: Error) => void,
+) {
+  let [mayStamp, isAsking, stampedAt] = [!isRestored, false, isRestored ? -Infinity : performance.now()];
   const tryStamp = () => {
     stampedAt = performance.now();
     try {
@@ -24,7 +28,7 @@ export function watchFolder(stamper: Stamper, isRestored: () => Promise<boolean>
       clearInterval(timer);
       return onLost(error as Error);
     }
-    if (!mayStamp && !isAsking) {
+    if (isRestored && !mayStamp && !isAsking) {
       isAsking = true;
       mayStamp = await isRestored().catch(() => false);
       isAsking = false;

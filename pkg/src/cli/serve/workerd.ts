@@ -94,6 +94,7 @@ function config({ modules, variables, page, journal }: WorkerdOptions): string {
 function tieToThisProcess(pid: number, exited: Promise<unknown>): void {
   const watcher = spawn('sh', ['-c', 'trap "" INT TERM HUP; read _; kill -9 "$0"', String(pid)], {
     stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
   });
   exited.then(() => watcher.kill('SIGKILL'));
 }
@@ -126,6 +127,8 @@ export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
     const child = spawn(binary, args, {
       env: { ...process.env, ...variables },
       stdio: ['ignore', 'pipe', 'pipe', 'pipe', keepOpen],
+      // Ctrl-C must not reach it before the journal is closed.
+      detached: true,
     });
     await once(child, 'spawn');
     const exited = once(child, 'close').then(([status]) => status as number | null);

@@ -73,7 +73,7 @@ impl<H: Host> Ownership<'_, H> {
         let (me, copy) = (&self.host.identity().server, self.unrestored_copy());
         let is_copied = copy.is_some_and(|copy| copy.has_journal);
         if words.take_over && is_copied {
-            return Err(refusal("the journal was copied with the folder, so it bounds nothing: use --skip or --moved"));
+            return Err(refusal("the journal is a copy too, so it bounds nothing: use --skip or --moved"));
         }
         if let Some(message) = self.hold().filter(|_| copy.is_some() && !words.has_bound()) {
             return Err(refusal(message));

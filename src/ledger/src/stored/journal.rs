@@ -71,8 +71,9 @@ pub struct ServerRecord {
 /// What a server's catalog keeps of its journal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Membership {
+    /// The journal that the server has joined.
     #[serde(rename = "journal")]
-    pub(crate) journal: Option<String>,
+    pub journal: Option<String>,
     /// Whether an operator has moved the server there.
     #[serde(rename = "attached")]
     pub(crate) is_attached: bool,

@@ -32,8 +32,16 @@ fn cached(bindings: &Bindings, name: &str) -> Option<Rc<CachedSource>> {
     SOURCES.with_borrow(|sources| sources.get(&key(bindings, name)).cloned())
 }
 
+thread_local! {
+    /// Set by `mintid serve`, which has one isolate. A grant would open a record again that is being closed.
+    pub static IS_STOPPING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 /// Fails if the operator has paused all sources. What was known before a pause may be restored away during it.
 pub fn check_running(bindings: &Bindings) -> Result<()> {
+    if IS_STOPPING.get() {
+        return Err(Error::new(Code::Unavailable, "the server is stopping").retry_after(1_000));
+    }
     if !bindings.paused().is_truthy() {
         return Ok(());
     }

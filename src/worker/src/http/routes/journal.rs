@@ -43,6 +43,9 @@ pub async fn answer(call: &Call, method: &str, path: &[&str]) -> Result<Response
     if matches!(command, JournalCommand::Attach | JournalCommand::BeginRestore(_) | JournalCommand::FinishRestore) {
         cache::forget_all();
     }
+    if let JournalCommand::SetRunning(is_running) = command {
+        cache::IS_STOPPING.set(!is_running && call.bindings.is_self_hosted());
+    }
     let answer: Value = link::journal(&call.bindings, command).await?;
     Ok(respond::json(&match key {
         Some(key) => json!({ key: answer }),
