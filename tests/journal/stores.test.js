@@ -153,6 +153,21 @@ test('a binding that is not D1 is named', async () => {
   }
 });
 
+test('S3 is asked again after a hang-up, which may leave a write in doubt', NEEDS_MINIO, async (t) => {
+  const [address, steps] = [minio.newAddress(), []];
+  const proxy = await minio.behind(() => steps.shift()?.());
+  t.after(proxy.stop);
+  const [store, direct] = [s3Store(address, proxy.env), s3Store(address, minio.env)];
+  const hangUp = () => Promise.reject();
+
+  steps.push(hangUp);
+  const version = await store.put('lost-request', 'body');
+  steps.push(hangUp);
+  assert.deepEqual(await store.get('lost-request'), { body: 'body', version });
+  steps.push(() => direct.put('lost-reply', 'body').then(hangUp));
+  await assert.rejects(store.put('lost-reply', 'body'), /did not answer/);
+});
+
 describe('mintid serve --journal s3://…', NEEDS_MINIO, () => {
   async function assertRefused(variables, message, address = minio.newAddress()) {
     const [server, env] = [new TestServer({ args: ['--journal', address] }), { ...minio.env, ...variables }];

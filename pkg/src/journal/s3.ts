@@ -34,15 +34,25 @@ export function s3Store(address: string, variables: Record<string, string | unde
   const base = `${endpoint.replace(/\/+$/, '')}/${bucket}`;
   const signer = new AwsClient({ accessKeyId, secretAccessKey, sessionToken, region, service: 's3' });
 
-  /** `undefined` if the key is absent or a condition does not hold. A write that was tried again could fail its own. */
+  /** `undefined` if the key is absent or a condition does not hold. */
   async function send(method: string, path: string, init: { body?: string; headers?: Record<string, string> } = {}) {
     const request = await signer.sign(base + path, { ...init, method, redirect: 'manual' }).catch(() => {
       throw new Error(`the request could not be signed; ${CREDENTIALS}`);
     });
-    const silence = ({ name, cause }: { name: string; cause?: { code?: string } }): never => {
-      throw new Error(`${endpoint} did not answer (${cause?.code ?? name}); check the network and AWS_ENDPOINT_URL`);
+    const silence = ({ name, cause }: Error): never => {
+      throw new Error(
+        `${endpoint} did not answer (${Object(cause).code ?? name}); check the network and AWS_ENDPOINT_URL`,
+      );
     };
-    const response = await fetch(request, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(silence);
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    let failure: Error | undefined;
+    // A server may close a kept connection just as it is used again. MinIO does after each write that it refuses.
+    const response = await fetch(request.clone(), { signal }).catch((error) => {
+      failure = error;
+      return fetch(request, { signal }).catch(silence);
+    });
+    // A write that is sent again may have failed its own condition.
+    if (failure && method === 'PUT' && !response.ok) silence(failure);
     const [{ ok, status }, body] = [response, await response.text().catch(silence)];
     if (ok) {
       const version = response.headers.get('etag') ?? '';

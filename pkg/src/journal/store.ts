@@ -23,9 +23,11 @@ export const CONDITIONS = 'use a store that honours If-None-Match and If-Match';
 
 /** Some servers with S3's API take a condition and ignore it. Two servers on one of those would repeat each other. */
 export async function checkStore(store: JournalStore): Promise<void> {
-  const write = (replaces?: string) => store.put(PROBE, 'mintid checks conditional writes here.\n', replaces);
+  const put = (replaces?: string) => store.put(PROBE, 'mintid checks conditional writes here.\n', replaces);
+  // The probe is always the same, so a write that is left in doubt can be made again.
+  const write = (replaces?: string) => put(replaces).catch(() => put(replaces));
   const read = async () => (await store.get(PROBE))?.version;
-  await write();
+  if (!(await read())) await write();
   if ((await write()) || (await write(`"${'0'.repeat(32)}"`))) {
     throw new Error(`it ignores conditional writes; ${CONDITIONS}`);
   }
