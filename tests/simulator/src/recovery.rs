@@ -278,7 +278,8 @@ impl World {
             _ = self.restore_at_once(Some(Flag::TakeOver), None);
             self.calm();
             outcome = self.restore_at_once(None, None);
-            for _ in 0..self.operator.files.len() + 1 {
+            // An answer lists the file that its own run then loads, so each file may take two.
+            for _ in 0..=2 * self.operator.files.len() {
                 let Some(waiting) = outcome.map_or(Some(None), |waiting| waiting.map(Some)) else { return };
                 let is_owed =
                     |file: &&Rc<File>| waiting.as_ref().is_some_and(|it| it.owed_rows.contains_key(&file.checksum));
