@@ -4,8 +4,8 @@ use std::cell::{RefCell, RefMut};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use futures_util::lock::Mutex;
 use mintid::{Code, Error, Result};
+use tokio::sync::Mutex;
 
 use super::batches::Waiter;
 use super::ceiling::{Limit, Need, Planner};
@@ -153,7 +153,7 @@ impl<S: Store> Stripe<S> {
                     let (need, mut progress) =
                         (planner.need_after(lease, &ceiling, &receipt.pace)?, self.progress.borrow_mut());
                     // A write that is on its way is likely to raise the ceiling already.
-                    if progress.needs.is_empty() && self.turn.try_lock().is_some() {
+                    if progress.needs.is_empty() && self.turn.try_lock().is_ok() {
                         progress.needs.extend(need);
                     }
                 }
@@ -256,7 +256,7 @@ impl<S: Store> Stripe<S> {
     /// The failure that a call gets in place of waiting for the next attempt.
     pub(super) fn standing_failure(&self, host: &impl Host) -> Option<Error> {
         let (error, at_ms) = self.progress.borrow().failure.clone()?;
-        (host.now_ms().abs_diff(at_ms) < FAILURE_STANDS_MS || self.turn.try_lock().is_none()).then_some(error)
+        (host.now_ms().abs_diff(at_ms) < FAILURE_STANDS_MS || self.turn.try_lock().is_err()).then_some(error)
     }
 
     pub(super) fn note_failure(&self, host: &impl Host, error: &Error) {
@@ -358,7 +358,7 @@ impl<S: Store> Stripe<S> {
         let Some(receipt) = self.receipt().ok().flatten() else { return false };
         let has_work =
             receipt.log != LogStatus::Live || !self.progress.borrow().needs.is_empty() || self.is_check_due(host);
-        has_work && self.turn.try_lock().is_some() && self.standing_failure(host).is_none()
+        has_work && self.turn.try_lock().is_ok() && self.standing_failure(host).is_none()
     }
 
     fn is_check_due(&self, host: &impl Host) -> bool {

@@ -3,13 +3,13 @@
 use std::cell::{Cell, RefCell};
 
 use futures_util::future::join_all;
-use futures_util::lock::Mutex;
 use mintid::{Code, Error, Result};
 use mintid_ledger::journal::{
     Host, Membership, Ownership, ServerRecord, Standing, has_source, list_sources, stripe_of_key,
 };
 use mintid_ledger::{Command, Evidence, Link, Words};
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 
 use super::catalog::Catalog;
 use super::host::Server;
@@ -73,7 +73,7 @@ impl Registrar {
 
     pub async fn as_owner(&self, server: &Server, command: JournalCommand) -> Result<Value> {
         // Calls would pile up behind a journal that hangs.
-        if let Some(outage) = self.outage.borrow().clone().filter(|_| self.turn.try_lock().is_none()) {
+        if let Some(outage) = self.outage.borrow().clone().filter(|_| self.turn.try_lock().is_err()) {
             return if command == JournalCommand::Health { Ok(json!(health(&Err(outage), None))) } else { Err(outage) };
         }
         let arrived = self.turns.get();

@@ -6,11 +6,11 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::join_all;
-use futures_util::lock::Mutex;
 use mintid::{Code, Result};
 use mintid_ledger::journal::{Host, list_sources};
 use mintid_ledger::lost_stripe;
 use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
 use wasm_bindgen::prelude::*;
 
 use super::catalog::Catalog;
