@@ -1,5 +1,7 @@
 //! A series' entries in the journal: numbered batches, each written once, which the register is a replay of.
 
+use std::pin::pin;
+
 use futures_channel::oneshot;
 use futures_util::future::{Either, join_all, select};
 use mintid::{Code, Error, Result};
@@ -62,7 +64,7 @@ impl<S: Store> Stripe<S> {
         let (sender, mut reply) = oneshot::channel();
         self.waiting.borrow_mut().push_back((command, sender));
         loop {
-            let _turn = match select(&mut reply, self.turn.lock()).await {
+            let _turn = match select(&mut reply, pin!(self.turn.lock())).await {
                 Either::Left((reply, _)) => {
                     return reply.unwrap_or_else(|_| Err(Error::new(Code::Unavailable, "the write was cut off")));
                 }
