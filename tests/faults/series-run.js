@@ -48,8 +48,7 @@ export class SeriesRun {
       answers.push({ text, ref, at: at.getTime() });
       this.#answered++;
     } catch (error) {
-      if (!['unavailable', 'not_ready'].includes(error.code) && !this.#site.explains(error.message))
-        this.problems.push(error.stack);
+      if (!['unavailable', 'not_ready'].includes(error.code)) this.problems.push(error.stack);
       await sleep(50);
     }
   }

@@ -64,9 +64,9 @@ export class Site {
     assert.equal(status, 0, stdout + stderr);
   }
 
-  /** An empty server knows no source until it is restored. */
+  /** A server that has lost its journal too knows no source until it is restored. */
   explains(problem) {
-    return this.losses > 0 && problem.includes('no source has that name');
+    return this.losses > 0 && !this.server.args.includes('--journal') && problem.includes('no source has that name');
   }
 
   get counts() {
