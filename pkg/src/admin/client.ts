@@ -6,7 +6,7 @@ import { type Recovery, recovery } from './recovery.ts';
 import { PLAN_VALUES, sender, sourcePath } from './routes.ts';
 import type {
   Counter,
-  Defined,
+  DefineOutcome,
   Definition,
   HeldWorker,
   KeySummary,
@@ -41,9 +41,9 @@ export interface Admin {
   listAll(options?: Pick<ListOptions, 'retired'>): Promise<Listing[]>;
   get(name: string): Promise<Source>;
   /** Creates a source, or replaces its definition. A key that is left out goes back to its default. */
-  define(name: string, definition: Definition): Promise<Defined>;
+  define(name: string, definition: Definition): Promise<DefineOutcome>;
   /** Changes the keys that `patch` names, and keeps the rest. */
-  set(name: string, patch: Patch): Promise<Defined>;
+  set(name: string, patch: Patch): Promise<DefineOutcome>;
   pause(name: string): Promise<Source>;
   resume(name: string): Promise<Source>;
   /** Hides a source from callers. If it is defined again, it goes on above the IDs that it has issued. */
@@ -87,7 +87,7 @@ export function connectAdmin(options: AdminOptions): Admin {
   const { timeoutMs = DEFAULT_TIMEOUT_MS } = checkOptions(options);
   const send = sender(new Server(options), checkInteger('timeoutMs', timeoutMs, 1, 2 ** 31 - 1));
   const source = async (method: string, name: string, action?: string, body?: unknown) =>
-    send<Defined>(method, sourcePath(name, action), { body, wide: SOURCE_VALUES });
+    send<DefineOutcome>(method, sourcePath(name, action), { body, wide: SOURCE_VALUES });
 
   const list: Admin['list'] = async ({ after, limit = PAGE_SIZE, retired } = {}) => {
     const query = { after, limit, retired };

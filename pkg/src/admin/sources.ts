@@ -107,7 +107,7 @@ export type SeriesSource = Described<SeriesDefinition<bigint>, never, { register
 export type Source = SnowflakeSource | SequenceSource | SeriesSource;
 
 /** A source that has just been defined or changed. */
-export type Defined = Source & {
+export type DefineOutcome = Source & {
   /** The keys that the definition left out, and that went back to their defaults. */
   resetKeys?: string[];
   /** Parts of the request that were ignored, and why. */

@@ -1,7 +1,5 @@
-import { realpathSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { hostname } from 'node:os';
-import { join, resolve, sep } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Admin, connectAdmin } from '../admin/client.ts';
 import { sender } from '../admin/routes.ts';
@@ -10,14 +8,14 @@ import { Server } from '../client/http.ts';
 import { type Command, parseInteger, parseOptions, required, UsageError } from './command.ts';
 import { PATIENCE_MS } from './remote.ts';
 import { checkpoint } from './serve/checkpoint.ts';
-import { setDamagedFilesAside } from './serve/damage.ts';
 import { DEMO_SOURCES, isLoopback } from './serve/demo.ts';
 import { createFolder, makePrivate } from './serve/folder.ts';
-import { isBucket, openJournal, serveJournal } from './serve/journal.ts';
+import { isBucket } from './serve/journal.ts';
 import { lockFolder } from './serve/lock.ts';
 import { closeJournal, joinJournal } from './serve/membership.ts';
 import { loadSecrets, SECRETS_FILE } from './serve/secrets.ts';
-import { DEFAULT_JOURNAL, Stamper } from './serve/stamp.ts';
+import { openSite } from './serve/site.ts';
+import { DEFAULT_JOURNAL } from './serve/stamp.ts';
 import { supervise } from './serve/supervise.ts';
 import { watchFolder } from './serve/watch.ts';
 
@@ -54,10 +52,6 @@ function journalPlace(given: string | undefined, data: string): string {
   return resolve(place);
 }
 
-function isInside(place: string, folder: string): boolean {
-  return !isBucket(place) && realpathSync(place).startsWith(realpathSync(folder) + sep);
-}
-
 export const serve: Command = {
   usage: '[--port 8787] [--host 127.0.0.1] [--data .mintid] [--journal DIR | s3://BUCKET/PREFIX] [--demo]',
   summary: 'Runs the server on workerd',
@@ -88,22 +82,7 @@ export const serve: Command = {
     const lock = await lockFolder(data);
     makePrivate(data);
     const secrets = loadSecrets(data);
-    const stamper = new Stamper(data);
-    setDamagedFilesAside(data, stamper.hasHadJournal);
-    // Before the journal's folder is made, which would pass for the trace of a lost stamp.
-    if (!stamper.copy) stamper.stamp();
-    const journal = await serveJournal(await openJournal(place), () => stamper.check());
-    const [isJournalInside, journalStamper] = [isInside(place, data), isBucket(place) ? undefined : new Stamper(place)];
-    // A journal that lies in the data folder gets into archives, and may be put to use without that folder.
-    const stampJournal = () => (isJournalInside || journalStamper?.copy) && journalStamper?.stamp();
-    const copy = stamper.copy ?? journalStamper?.copy;
-    if (!copy) stampJournal();
-    const site = {
-      server: stamper.server,
-      label: `${hostname()}:${data}`,
-      copy: copy && JSON.stringify({ ...copy, hasJournal: isJournalInside || Boolean(journalStamper?.copy) }),
-      secret: journal.secret,
-    };
+    const { stamper, journal, isCopy, noteRestored, describe } = await openSite(data, place);
     const passedOn = PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
     const variables = { ...secrets, ...Object.fromEntries(passedOn), ...(values.demo && { MINTID_DEMO: 'on' }) };
     const server = await supervise((boot) => {
@@ -113,7 +92,7 @@ export const serve: Command = {
         port,
         data,
         modules: { 'index.js': packaged('worker/index.js'), 'index_bg.wasm': packaged('worker/index_bg.wasm') },
-        variables: { ...variables, MINTID_SITE: JSON.stringify({ ...site, boot }) },
+        variables: { ...variables, MINTID_SITE: describe(boot) },
         page: { module: packaged('serve-page.js'), folder: packaged('www') },
         journal: journal.address,
         keepOpen: lock,
@@ -130,14 +109,14 @@ export const serve: Command = {
     }).then(() => closeJournal(send, journal.written).then(server.stop));
     const isRestored = async () => {
       if ((await admin.recovery.state()).copiedAt !== null) return false;
-      stampJournal();
+      noteRestored();
       return true;
     };
-    const stopWatching = watchFolder(stamper, copy && isRestored, server.fail);
+    const stopWatching = watchFolder(stamper, isCopy ? isRestored : undefined, server.fail);
     const announce = async () => {
       const isKept = !process.env.MINTID_ADMIN_TOKEN;
       await joinJournal(admin, send);
-      if (values.demo && !copy) await defineDemoSources(admin);
+      if (values.demo && !isCopy) await defineDemoSources(admin);
       console.log(`mintid is listening on ${url}, with its state in ${data}`);
       // A demo is watched by a person, and other output may go to a log.
       if (values.demo) console.log(greeting(url, isKept ? token : 'that of MINTID_ADMIN_TOKEN'));

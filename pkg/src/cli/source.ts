@@ -1,6 +1,6 @@
 import type { Admin } from '../admin/client.ts';
 import { toJson } from '../admin/routes.ts';
-import type { Counter, Defined, Definition, Patch, Step } from '../admin/sources.ts';
+import type { Counter, DefineOutcome, Definition, Patch, Step } from '../admin/sources.ts';
 import { type Command, parseInteger, parseOptions, required, UsageError } from './command.ts';
 import { checkSize, MAX_DEFINITION_KIB } from './definition.ts';
 import { parseJson, readJson } from './json.ts';
@@ -96,7 +96,7 @@ async function run(args: string[]): Promise<undefined> {
 
   const answer = await send(admin);
   await print(toJson(answer, 2));
-  const { resetKeys, warnings = [] } = answer as Defined;
+  const { resetKeys, warnings = [] } = answer as DefineOutcome;
   if (resetKeys)
     warnings.push(`left out, and so back to the default: ${resetKeys.join(', ')}; source set keeps the rest`);
   for (const warning of warnings) console.error(`mintid: warning: ${warning}`);
