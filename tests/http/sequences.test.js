@@ -161,7 +161,7 @@ test('advance raises every stripe, keeps the step, and never lowers', async () =
   );
   assert.deepEqual(firsts.sort(), ['100001', '100011']);
   assert.ok((await server.ids(name))[0] > 100_011n);
-  for (const body of [{}, { past: 5 }, { past: '-1' }, { past: '1', more: 1 }]) {
+  for (const body of [{}, { past: 0.5 }, { past: '-1' }, { past: '1', more: 1 }]) {
     assertProblem(await post(name, 'advance', body), 400, 'invalid_argument');
   }
   await post(name, 'advance', { past: '9223372036854775807' });

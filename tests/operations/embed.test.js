@@ -167,7 +167,7 @@ test("the guide's staging environment has sources of its own", async (t) => {
   guide.write('wrangler.toml', [head, binding.code, staging.code].join('\n'));
   guide.write('worker.js', worker.code);
   const { url, output } = await wranglerDev(t, guide, {}, { flags: ['--env', 'staging'] });
-  assert.match(output, /shop-staging-journal/);
+  assert.match(output, /mintid-journal-2/);
   assert.doesNotMatch(output, /WARNING/);
   assert.match(await (await fetch(url)).text(), /^\d+$/);
 });

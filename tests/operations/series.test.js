@@ -43,7 +43,7 @@ await old.define('invoices', INVOICES);
 for (let sent = 0; sent < 620; sent += 20) {
   await Promise.all(Array.from({ length: 20 }, (_, index) => issue(old, 'acme', `order-${sent + index}`)));
 }
-for (const key of ['', 'globex', 'initech']) await issue(old, key, AWKWARD);
+for (const key of [undefined, 'globex', 'initech']) await issue(old, key, AWKWARD);
 await succeed(old, 'backup', backup);
 await issue(old, 'acme', 'late');
 await issue(old, AWKWARD, AWKWARD);

@@ -189,7 +189,7 @@ fn a_copied_folder_grants_nothing_until_it_has_a_bound() {
     old.numbers(0, 5);
     old.handle(0, Command::Close).unwrap();
     let inside = || old.copied(old.bucket().copy(), true);
-    refused(inside().run_restore(json!({ "takeOver": true }), None), Code::Conflict, "copied with the folder");
+    refused(inside().run_restore(json!({ "takeOver": true }), None), Code::Conflict, "journal is a copy too");
     for (copy, words, next) in [
         (inside(), json!({ "moved": true }), 6),
         (inside(), skip(100), 106),

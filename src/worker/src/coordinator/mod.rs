@@ -29,9 +29,11 @@ use self::sql::Database;
 use self::store::SqlStore;
 use self::sweep::Sweeper;
 use crate::messages::{Answer, CatalogCommand, Declared, Message, VERSION};
-use crate::platform::now_ms;
+use crate::platform::{now_ms, sleep};
 use crate::text::{decode, to_json};
 use crate::{link, log};
+
+const MAINTAIN_AFTER_MS: u64 = 10;
 
 #[durable_object(alarm)]
 pub struct Coordinator {
@@ -115,6 +117,11 @@ impl Coordinator {
     fn maintain(&self, source: &str, stripe: Rc<Stripe<SqlStore>>) {
         let (source, server, busy) = (source.to_owned(), self.server.clone(), self.idle_policy.busy());
         self.state.wait_until(async move {
+            // The reply goes first.
+            sleep(MAINTAIN_AFTER_MS).await;
+            if !stripe.is_due(&*server) {
+                return;
+            }
             if let Err(error) = stripe.maintain(&*server).await {
                 log::fault(&source, &error.message);
             }
