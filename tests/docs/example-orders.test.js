@@ -37,7 +37,7 @@ test('orders come back as they were placed', async () => {
 });
 
 test("a query by time reads the primary key's index", async () => {
-  const ids = Array.from({ length: 20_000 }, (_, minute) => uuidv7({ at: minute * 60_000 }));
+  const ids = Array.from({ length: 20_000 }, (_, minute) => uuidv7({ at: new Date(minute * 60_000) }));
   await db.query("INSERT INTO orders SELECT unnest($1::uuid[]), 'tea'", [ids]);
   await db.query('ANALYZE orders');
   let plan;

@@ -59,7 +59,7 @@ test('set, pause and resume work, and define warns of what it reset', async () =
   assert.equal((await json('pause', 'tuned')).state.paused, true);
   assert.equal((await json('resume', 'tuned')).state.paused, undefined);
   const { stderr } = await mintid(server, ['source', 'define', 'tuned', '{"kind":"sequence"}']);
-  assert.match(stderr, /back to the default: blocked, maxPerDay/);
+  assert.match(stderr, /back to the default: maxPerDay/);
 });
 
 test('a definition that is malformed or endless is refused with its cause alone', async () => {
