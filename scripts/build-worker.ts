@@ -10,7 +10,7 @@ const ESBUILD = process.platform === 'win32' ? `@esbuild/win32-${process.arch}/e
 /** Builds a Worker crate into `build` in its folder. */
 export async function buildWorker(folder: string): Promise<void> {
   const crate = /^name = "(.*)"/m.exec(readFileSync(`${folder}/Cargo.toml`, 'utf8'))?.[1] ?? '';
-  await unlessFresh(`${folder}/build/.stamp`, [compile(crate, 'release'), import.meta.filename], () => {
+  await unlessFresh(`${folder}/build/.stamp`, [compile(crate, 'small'), import.meta.filename], () => {
     // Unless it is told where its tools are, worker-build downloads them.
     const tools = { WASM_BINDGEN_BIN: 'wasm-bindgen', ESBUILD_BIN: resolve('node_modules', ESBUILD) };
     run('worker-build', ['--profile', 'small', '--no-opt', folder], tools, 2);

@@ -37,7 +37,7 @@ test('a backup restores onto an empty server, where every sequence waits for a b
   assert.match(report, /--source capped --skip COUNT\n.*4 left/s);
   assert.doesNotMatch(plan + report, /--skip \d/);
   assertProblem(await post(fresh, 'capped/leases'), 503, 'unavailable', /restore/);
-  assertProblem(await post(fresh, 'orders/resume'), 409, 'conflict', /--skip/);
+  assertProblem(await post(fresh, 'orders/resume'), 409, 'conflict', /mintid restore/);
   assertProblem(await post(fresh, 'retired/leases'), 404, 'unknown_source');
   assert.ok((await stateOf(fresh, 'tills')).workers.online.fencedUntil >= until);
   const { text: metrics } = await fresh.request('GET', '/metrics');

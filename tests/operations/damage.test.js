@@ -148,9 +148,10 @@ test('a copy stays paused until it has a bound, however it is put in place and s
     for (const path of ['orders/ids', 'orders/leases', 'invoices/numbers']) {
       assertProblem(await post(server, path), 503, 'unavailable', /copy.*mintid restore/);
     }
-    for (const path of ['/readyz', '/api/segment/get/orders', '/v1/sources/orders/backup']) {
+    for (const path of ['/readyz', '/v1/sources/orders/backup']) {
       assert.equal((await server.request('GET', path)).status, 503, path);
     }
+    assertProblem(await server.request('GET', '/api/segment/get/orders'), 500, 'unavailable', /copy/);
     assert.match(await fails(server, 'restore'), /--skip COUNT/);
     assert.match(await fails(server, 'restore', '--take-over'), /journal is a copy too/);
     assert.match(await succeeds(server, 'restore', '--skip', '1000'), /secrets\.json is as old/);

@@ -2,6 +2,7 @@
 import { batches, mapFew } from '../../admin/batches.ts';
 import type { Admin } from '../../admin/client.ts';
 import type { Restored, RestoreRequest, RestoreWords, Snapshot } from '../../admin/recovery.ts';
+import type { MintError } from '../../error.ts';
 import { counted, figure } from '../plans.ts';
 import { showProgress } from '../progress.ts';
 import { type Backup, readEntries } from './file.ts';
@@ -25,16 +26,15 @@ function request({ words, backup, receipts }: Restoration, name: string): Restor
 }
 
 /** A refusal that is about one source does not stop the others. A name that was only ever declared has no result. */
-async function attempt(name: string, step: Promise<Restored>): Promise<Result[]> {
+async function attempt(admin: Admin, name: string, step: Promise<Restored>): Promise<Result[]> {
   try {
     return [{ name, restored: await step }];
   } catch (error) {
-    const { code = '', message } = error as { code?: string; message: string };
+    const { code } = error as MintError;
     if (code === 'unknown_source') return [];
-    const isOwn = ['conflict', 'invalid_argument', 'not_found'].includes(code);
-    if (isOwn || (code === 'unavailable' && /^the (coordinator|journal is damaged)/.test(message)))
-      return [{ name, error }];
-    throw error;
+    // Or else every source would wait for the same server, or the same journal.
+    if (code === 'unavailable' && (await admin.journal.health()).status === 'unreachable') throw error;
+    return [{ name, error }];
   }
 }
 
@@ -42,7 +42,7 @@ export async function planRestore(restoration: Restoration, names: string[]): Pr
   let count = 0;
   const plan = (name: string) => {
     showProgress(`Planning: ${figure(count++)} of ${counted(names.length, 'source')}`);
-    return attempt(name, restoration.admin.recovery.plan(name, request(restoration, name)));
+    return attempt(restoration.admin, name, restoration.admin.recovery.plan(name, request(restoration, name)));
   };
   return (await mapFew(names, plan)).flat();
 }
@@ -81,7 +81,7 @@ export async function carryOut(restoration: Restoration, names: string[]): Promi
   const [results, awaitingRows] = [[] as Result[], new Set<string>()];
   for (const batch of batches(names, BATCH_SIZE)) {
     showProgress(`Restoring: ${figure(results.length)} of ${counted(names.length, 'source')}`);
-    const begin = (name: string) => attempt(name, recovery.begin(name, request(restoration, name)));
+    const begin = (name: string) => attempt(admin, name, recovery.begin(name, request(restoration, name)));
     const begun = (await mapFew(batch, begin)).flat();
     results.push(...begun);
     if (backup) await noteReceipts(backup, begun);

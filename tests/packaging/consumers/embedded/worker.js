@@ -5,7 +5,8 @@ import { v1 } from 'mintid/uuid';
 import { Coordinator, embed } from 'mintid/worker';
 
 export { Coordinator };
-/** Each namespace is a server of its own, with its own journal. */
+
+/** Another namespace is another server, and so needs a journal of its own. */
 export class OtherCoordinator extends Coordinator {
   constructor(state, env) {
     super(state, { ...env, MINTID_JOURNAL: env.OTHER_JOURNAL });
