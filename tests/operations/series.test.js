@@ -92,12 +92,12 @@ test('from its journal, a series has every number and ref, and no gap', async (t
 });
 
 test('issue prints a number, and a token made with --key may use only that key', async () => {
-  const args = ['issue', 'invoices', '--key', 'a,b', '--ref', 'r', '--date', '2031-01-01'];
-  assert.deepEqual([await succeed(old, ...args), await succeed(old, ...args)], ['2031-1\n', '2031-1\n']);
+  const args = ['issue', 'invoices', '--key', 'a,b', '--ref', 'r', '--date', '2021-01-01'];
+  assert.deepEqual([await succeed(old, ...args), await succeed(old, ...args)], ['2021-1\n', '2021-1\n']);
   const stray = await mintid(old, 'issue', 'invoices', '--key', 'acme\r');
   assert.deepEqual([stray.status, stray.stdout], [2, '']);
   assert.match(stray.stderr, /"acme\\r", with a space or line ending/);
-  assert.match((await mintid(old, 'issue', 'invoices', '--date', '2031-02-30')).stderr, /days 01 to 28/);
+  assert.match((await mintid(old, 'issue', 'invoices', '--date', '2021-02-30')).stderr, /days 01 to 28/);
 
   const token = (await succeed(old, 'token', '--subject', 's', '--source', 'invoices', '--key', 'a,b')).trim();
   const status = async (key) => (await old.request('POST', `${PATH}/numbers`, { body: { key }, token })).status;

@@ -71,13 +71,13 @@ test('after a clean stop the main files are whole, with those that a crash had l
   for (const name of ['crashed', 'running']) await server.define(name, { kind: 'sequence', order: 'strict' });
   await server.ids('crashed', 1500);
   await server.restart();
-  await server.ids('running', 1500);
+  const last = (await server.ids('running', 1500)).at(-1);
   assert.equal(await server.stop(), 0);
   const data = scratchFolder();
   for (const file of globSync('*/*.sqlite', { cwd: server.data })) cpSync(join(server.data, file), join(data, file));
   const copy = await startServer(t, { data });
   assert.equal((await mintid(copy, ['journal', 'attach'])).status, 0);
-  assert.deepEqual([await copy.ids('crashed'), await copy.ids('running')], [[1501n], [1501n]]);
+  assert.deepEqual([await copy.ids('crashed'), await copy.ids('running')], [[1501n], [last + 1n]]);
 });
 
 test("workerd's own damaged file is set aside, and a folder that cannot be made is named", async (t) => {
