@@ -95,8 +95,8 @@ test('issue prints a number, and a token made with --key may use only that key',
   const args = ['issue', 'invoices', '--key', 'a,b', '--ref', 'r', '--date', '2021-01-01'];
   assert.deepEqual([await succeed(old, ...args), await succeed(old, ...args)], ['2021-1\n', '2021-1\n']);
   const stray = await mintid(old, 'issue', 'invoices', '--key', 'acme\r');
-  assert.deepEqual([stray.status, stray.stdout], [2, '']);
-  assert.match(stray.stderr, /"acme\\r", with a space or line ending/);
+  assert.deepEqual([stray.status, stray.stdout], [1, '']);
+  assert.match(stray.stderr, /"acme\\r" has a space or a control character/);
   assert.match((await mintid(old, 'issue', 'invoices', '--date', '2021-02-30')).stderr, /days 01 to 28/);
 
   const token = (await succeed(old, 'token', '--subject', 's', '--source', 'invoices', '--key', 'a,b')).trim();

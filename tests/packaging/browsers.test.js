@@ -64,7 +64,8 @@ test('Vite, in dev', async (t) => {
 
 test('Vite, built', async (t) => {
   const { output } = await project.run(tool('vite'), ['build']);
-  assert.doesNotMatch(output, /warn|externalized/i);
+  // The page takes in the whole package, which as hex is over the size at which Vite suggests splitting a chunk.
+  assert.doesNotMatch(output, /\bwarn(?!ing via build\.chunkSize)|externalized/i);
   await assertPage(await served(t, 'dist'));
 });
 

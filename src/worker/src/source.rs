@@ -90,7 +90,7 @@ impl<'a> Named<'a> {
         let is_behind = status.journal.is_some_and(|journal| journal.behind);
         let warnings = [(is_behind, NOT_IN_JOURNAL), (!status.out_of_step.is_empty(), OUT_OF_STEP)];
         let warnings =
-            warnings.into_iter().filter_map(|(applies, warning)| applies.then(|| warning.to_owned())).collect();
+            warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect();
         let restoring = record.is_restoring();
         let state = State { status, paused: record.paused || restoring, restoring, retired: record.retired };
         Ok(Description {
