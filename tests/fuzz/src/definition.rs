@@ -12,8 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let mut lines = text.split(|byte| *byte == b'\n');
     let Ok(definition) = Definition::from_json(lines.next().unwrap_or_default()) else { return };
     let mut ledger = Ledger::new(MemoryStore::default());
-    let Ok(Reply::Created(record)) = ledger.handle(0, Command::Define { definition, revision: None }, NOW)
-    else {
+    let Ok(Reply::Created(record)) = ledger.handle(0, Command::Define { definition, revision: None }, NOW) else {
         return;
     };
     let stored = Definition::from_json(&serde_json::to_vec(&record.definition()).unwrap()).unwrap();
