@@ -45,7 +45,7 @@ async function coldBurst(server: BenchServer): Promise<Row> {
 export const http: Suite = {
   title: 'One ID a request, over HTTP',
   async measure() {
-    await buildWorker('bench/baseline');
+    await buildWorker('bench/baseline', 'release');
     await using baseline = await BenchServer.start('bench/baseline/build');
     await using plain = await BenchServer.start(bundleWorker(EMPTY_WORKER));
     await using server = await BenchServer.start();

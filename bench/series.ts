@@ -23,7 +23,7 @@ function residentMb(server: BenchServer): number {
 }
 
 async function throughput(few: Load): Promise<Row[]> {
-  await buildWorker('bench/baseline');
+  await buildWorker('bench/baseline', 'release');
   await using baseline = await BenchServer.start('bench/baseline/build');
   const rate = await rates({ few, increment: { ...few, port: baseline.port, method: 'PUT', body: '' } });
   const what = `Numbers, over ${FEW_KEYS} keys`;

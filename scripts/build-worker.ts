@@ -8,12 +8,17 @@ import { run, unlessFresh } from './shell.ts';
 const ESBUILD = process.platform === 'win32' ? `@esbuild/win32-${process.arch}/esbuild.exe` : '.bin/esbuild';
 
 /** Builds a Worker crate into `build` in its folder. */
-export async function buildWorker(folder: string): Promise<void> {
+export async function buildWorker(folder: string, profile: 'small' | 'release'): Promise<void> {
   const crate = /^name = "(.*)"/m.exec(readFileSync(`${folder}/Cargo.toml`, 'utf8'))?.[1] ?? '';
-  await unlessFresh(`${folder}/build/.stamp`, [compile(crate, 'small'), import.meta.filename], () => {
+  await unlessFresh(`${folder}/build/.stamp`, [compile(crate, profile), import.meta.filename], () => {
     // Unless it is told where its tools are, worker-build downloads them.
     const tools = { WASM_BINDGEN_BIN: 'wasm-bindgen', ESBUILD_BIN: resolve('node_modules', ESBUILD) };
-    run('worker-build', ['--profile', 'small', '--no-opt', folder], tools, 2);
+    run(
+      'worker-build',
+      [...(profile === 'release' ? ['--release'] : ['--profile', profile]), '--no-opt', folder],
+      tools,
+      2,
+    );
     // The functions' names are a seventh of the upload. Optimising too would take a minute, and gain nothing gzipped.
     const wasm = `${folder}/build/index_bg.wasm`;
     run('wasm-opt', ['--enable-exception-handling', '--strip-debug', '--strip-producers', wasm, '-o', wasm]);

@@ -16,7 +16,7 @@ const SIMULATOR = ['-q', '--locked', '--package', 'mintid-simulator', '--profile
 /** All but `mintid/js`, which takes as long again and which the server does not need. */
 async function build(): Promise<void> {
   await buildWasm();
-  await buildWorker('src/worker');
+  await buildWorker('src/worker', 'small');
   const sources = ['package*.json', '{pkg/src,scripts,www}/**', 'src/worker/build/.stamp'];
   const stamps = Object.keys(MODULES).map((name) => `${GENERATED}/${name}.stamp`);
   const files = globSync([...sources, ...stamps]).filter((path) => statSync(path).isFile());
