@@ -65,6 +65,10 @@ impl<L: Link> SourceHandle<L> {
             let replies = self
                 .broadcast(1..record.kind.stripes(), &Command::Follow { record: record.clone(), seal_by_force: None })
                 .await?;
+            // A stripe of a later generation has passed the record over, as when stripe 0 has gone back in an outage.
+            if replies.contains(&Reply::Stale) {
+                return Err(interrupted());
+            }
             let lost = first_lost(&replies);
             let tallies: Vec<_> = replies.into_iter().map(Reply::tally).collect();
             // Stripe 0 may have lost a change that it took in an outage. The others would pass over all that it sends.

@@ -187,6 +187,18 @@ fn a_change_reaches_stripes_that_have_one_which_stripe_0_has_lost() {
 }
 
 #[test]
+fn a_pause_fails_when_stripe_0_has_gone_back_a_generation_in_an_outage() {
+    let mut server = Server::journaled(json!({ "kind": "sequence", "stripes": 2 }));
+    let mut earlier = server.back_up();
+    earlier.remove(&1);
+    finish(server.source().restripe(3)).unwrap();
+    server.restore(earlier);
+    server.crash();
+    server.bucket().is_down.set(true);
+    refused(server.switch(Switch::Pause), Code::Unavailable, "try again");
+}
+
+#[test]
 fn the_plan_of_a_takeover_shows_where_it_goes_on_and_writes_nothing() {
     let heir = used().heir();
     let request = Restore { words: serde_json::from_value(take_over()).unwrap(), backup: None };
