@@ -1,6 +1,7 @@
 import { env, waitUntil } from 'cloudflare:workers';
 import Server from 'runtime:worker';
 import { type Admin, connectAdmin } from '../admin/client.ts';
+import { toJson } from '../admin/routes.ts';
 import type { Definition } from '../admin/sources.ts';
 import { checkOptions, invalid, show } from '../arguments.ts';
 import { createClient } from '../client/client.ts';
@@ -49,6 +50,7 @@ class Embedding implements Listener {
   /** The server's routes keep what they know under this. */
   #id = ++lastId;
   readonly #declared: Declarations;
+  readonly #names: string[];
   readonly #needsJournal: boolean;
   /** The latest one that led here, since a wrapper may belong to a request. */
   namespace: CoordinatorNamespace | undefined;
@@ -56,6 +58,7 @@ class Embedding implements Listener {
 
   constructor(declared: Declarations, needsJournal: boolean) {
     this.#declared = declared;
+    this.#names = [...declared.keys()];
     this.#needsJournal = needsJournal;
     listen(this);
   }
@@ -69,7 +72,7 @@ class Embedding implements Listener {
     const embedding = {
       id: this.#id,
       isTrusted,
-      names: [...this.#declared.keys()],
+      names: this.#names,
       needsJournal: this.#needsJournal,
       declared: (name: string) => this.#declared.get(name),
     };
@@ -111,10 +114,6 @@ function create(
       return run(new Request(url, request), false);
     },
   };
-}
-
-function toJson(value: unknown): string {
-  return JSON.stringify(value, (_, inner) => (typeof inner === 'bigint' ? String(inner) : inner));
 }
 
 const clients = new WeakMap<object, Map<string, Embedded>>();
