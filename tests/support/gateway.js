@@ -23,7 +23,7 @@ export class Gateway {
     return `http://127.0.0.1:${this.#port}`;
   }
 
-  /** `up`, or one of `OUTAGES`. Requests that hang stay so, as on a real network. */
+  /** `up`, `sign-in` for a Wi-Fi's own page, or one of `OUTAGES`. Requests that hang stay so, as on a real network. */
   async set(state) {
     this.#state = state;
     if (state === 'stopped') {
@@ -39,6 +39,7 @@ export class Gateway {
   #answer(incoming, outgoing) {
     if (this.#state === 'hanging') return;
     if (this.#state === '502') return void outgoing.writeHead(502, { 'content-type': 'text/html' }).end('Bad Gateway');
+    if (this.#state === 'sign-in') return void outgoing.writeHead(200, { 'content-type': 'text/html' }).end('Sign in');
     const { method, headers, url } = incoming;
     const passed = request(this.target.url + url, { method, headers }, (reply) => {
       reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));

@@ -7,27 +7,29 @@ export const CALL_TIMEOUT_MS = PATIENCE_MS + 1_000;
 
 export type Send = (url: string, init: RequestInit) => Promise<Response>;
 
-/** Unknown until the server has said. */
-let servesDemo: boolean | undefined;
+/** The demo's sources: none if the server does not run with `--demo`, and unknown until it has said. */
+let demoSources: string[] | undefined;
 
-/** A fresh token for the demo sources, or none if the server does not run with `--demo`. */
-async function demoToken(send: Send): Promise<string> {
-  if (servesDemo === false) return '';
+/** A fresh token of the demo's, if it has `source`. */
+async function demoToken(source: string, send: Send): Promise<string> {
+  if (demoSources?.includes(source) === false) return '';
   const response = await send('/demo.json', {});
-  servesDemo = response.status !== 404;
-  return servesDemo ? ((await response.json()).token ?? '') : '';
+  const { token = '', sources = [] } = response.ok ? await response.json() : {};
+  demoSources = sources;
+  return sources.includes(source) ? token : '';
 }
 
 /** Rejects if the server has yet to say, and is out of reach. */
 export async function isDemo(send: Send = request): Promise<boolean> {
-  if (servesDemo === undefined) await demoToken(send);
-  return servesDemo === true;
+  await demoToken('', send);
+  return Boolean(demoSources?.length);
 }
 
-/** With no token of the visitor's, it uses the demo's. */
-export function connectHere(token: string, send: Send = request): Client {
+/** With no token of the visitor's, it uses the demo's if that is good for `source`. */
+export function connectHere(token: string, source = '', send: Send = request): Client {
   // If the server is out of reach, the request that follows says so.
-  return connect({ url: location.origin, token: token || (() => demoToken(send).catch(() => '')), fetch: send });
+  const demo = () => demoToken(source, send).catch(() => '');
+  return connect({ url: location.origin, token: token || demo, fetch: send });
 }
 
 /** The error in a response of the server's, if it is one. */

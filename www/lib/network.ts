@@ -5,7 +5,7 @@ export const PATIENCE_MS = 5_000;
 export const PROBE_MS = 2_000;
 
 /** Nothing answered, or something other than mintid did. */
-class Outage extends Error {}
+export class Outage extends Error {}
 
 /** Why the server is out of reach, as the latest request found. */
 let outage: string | undefined;
@@ -15,6 +15,7 @@ let probing: Promise<void> | undefined;
 export const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export const currentOutage = () => outage;
+export const hasHeard = () => lastHeard > 0;
 
 /** Why the server was out of reach, if that is what caused `error`. */
 export function outageBehind(error: unknown): string | undefined {
@@ -31,7 +32,8 @@ async function exchange(url: string, init: RequestInit, patienceMs: number): Pro
     const response = await fetch(url, { ...init, signal: controller.signal });
     // A body can hang too.
     await response.clone().arrayBuffer();
-    const isOurs = response.status === 404 || response.headers.get('content-type')?.includes('json');
+    const isNoDemo = url === '/demo.json' && response.status === 404;
+    const isOurs = isNoDemo || /json|csv/.test(response.headers.get('content-type') ?? '');
     return isOurs ? response : `something else answered in its place, with status ${response.status}`;
   } catch {
     if (controller.signal.aborted) return `it did not answer within ${patienceMs / 1_000} seconds`;

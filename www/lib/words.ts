@@ -19,6 +19,13 @@ export function rounded(number: number): string {
 export const counted = (count: number | bigint, noun: string) =>
   `${grouped(count)} ${noun}${Number(count) === 1 ? '' : 's'}`;
 
+/** Such as `7 to 9, 31`. A range stands only for numbers that are all there. */
+export function runs(numbers: bigint[]): string {
+  const firsts = numbers.filter((number, index) => numbers[index - 1] !== number - 1n);
+  const lasts = numbers.filter((number, index) => numbers[index + 1] !== number + 1n);
+  return firsts.map((first, index) => (first === lasts[index] ? first : `${first} to ${lasts[index]}`)).join(', ');
+}
+
 /** It never rounds to none or to all. A share of a 64-bit range can be 1 with some left, so `isAll` may say. */
 export function percent(share: number, isAll = share >= 1): string {
   if (share > 0 && share < 0.0001) return '< 0.01%';

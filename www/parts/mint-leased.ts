@@ -1,5 +1,5 @@
 // Minting from a source. Its kind is read from the server's answers, and not taken from the visitor's choice.
-import type { Ids, Layout, OfflineIds } from 'mintid';
+import { type Ids, type Layout, type OfflineIds, uuidv4 } from 'mintid';
 import { CALL_TIMEOUT_MS, connectHere, post, type Send } from '../lib/client.ts';
 import { codeOf } from '../lib/explain.ts';
 import { request } from '../lib/network.ts';
@@ -10,7 +10,7 @@ import { LEASED, type LeasedFormat, type Minted } from './mint-formats.ts';
 export interface Order {
   format: LeasedFormat;
   source: string;
-  /** Empty for the demo's. */
+  /** Empty for a source of the demo's, or a public one. */
   token: string;
   count: number;
   /** These two are for a series. */
@@ -33,6 +33,8 @@ const KINDS = {
 
 /** Kept open, because each opening takes a lease. */
 const opened = new Map<string, { ids: Ids; seen: Seen }>();
+/** For each counter, the ref of a try that got no answer. It may have a number, which the next try must find. */
+const unanswered = new Map<string, string>();
 
 export function codeFor({ format, source, count, key, ref }: Order): string {
   if (format.kind === 'series') {
@@ -56,7 +58,7 @@ async function open({ format: { offline }, source, token }: Order) {
     else if (code === 'strict_source') seen.kind = 'strict';
     return response;
   };
-  return { ids: await connectHere(token, watch).open(source, { offline, timeoutMs: CALL_TIMEOUT_MS }), seen };
+  return { ids: await connectHere(token, source, watch).open(source, { offline, timeoutMs: CALL_TIMEOUT_MS }), seen };
 }
 
 async function reserveNote(ids: OfflineIds, hasLeased: boolean): Promise<string> {
@@ -86,7 +88,7 @@ async function lease(order: Order): Promise<Minted> {
   };
 }
 
-/** For a token that may mint and not lease. A strict sequence never needs this, since it has no leases. */
+/** For a public source, or a token that may mint and not lease. A strict sequence never needs this, since it has no leases. */
 async function askServer({ source, token, count }: Order): Promise<Minted> {
   const route = `ids?count=${count}`;
   const { ids } = await (await post(source, route, token)).json();
@@ -94,25 +96,43 @@ async function askServer({ source, token, count }: Order): Promise<Minted> {
     name: 'Minted by the server',
     about: 'Snowflakes or numbers of a cached sequence: the server does not say which. They have no strict order.',
     ids,
-    note: 'This token may mint but not lease, so each call is a request.',
+    note: `${token ? 'This token' : 'Anyone'} may mint but not lease, so each call is a request.`,
     code: overHttp(`/v1/sources/${source}/${route}`),
   };
 }
 
 async function issue(order: Order): Promise<Minted> {
   const { format, source, token, key, ref } = order;
-  const series = connectHere(token).series(source, { timeoutMs: CALL_TIMEOUT_MS });
-  const { text, repeated, at } = await series.issue({ ...(key && { key }), ...(ref && { ref }) });
-  const note = repeated ? `This ref has had its number since ${moment(at.getTime())}. None was spent now.` : undefined;
+  const counter = JSON.stringify([source, key]);
+  if (!ref && !unanswered.has(counter)) unanswered.set(counter, uuidv4());
+  const series = connectHere(token, source).series(source, { timeoutMs: CALL_TIMEOUT_MS });
+  const { text, repeated, at } = await series.issue({
+    ...(key && { key }),
+    ref: ref || String(unanswered.get(counter)),
+  });
+  if (!ref) unanswered.delete(counter);
+  const past = ref ? 'This ref has had its number since' : 'A try whose reply was lost took this number at';
+  const note = repeated ? `${past} ${moment(at.getTime())}. None was spent now.` : undefined;
   return { ...format, ids: [text], note, code: codeFor(order) };
 }
 
-export async function mintLeased(order: Order): Promise<Minted> {
-  if (order.format.kind === 'series') return issue(order);
+async function leaseOrAsk(order: Order): Promise<Minted> {
   try {
     return await lease(order);
   } catch (error) {
-    if (codeOf(error) !== 'forbidden' || !order.token || order.format.offline) throw error;
+    const mayMint = order.token ? /lacks the lease scope/.test(String(error)) : codeOf(error) === 'unauthorized';
+    if (!mayMint || order.format.offline) throw error;
     return askServer(order);
+  }
+}
+
+export async function mintLeased(order: Order): Promise<Minted> {
+  try {
+    return await (order.format.kind === 'series' ? issue(order) : leaseOrAsk(order));
+  } catch (cause) {
+    if (order.token || codeOf(cause) !== 'unauthorized') throw cause;
+    // The server tells nobody without a token which sources it has.
+    const advice = 'Check the name, and give a token for it. The console makes them.';
+    throw new Error(`No token was given, and ${order.source} cannot be used without one. ${advice}`, { cause });
   }
 }

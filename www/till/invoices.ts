@@ -18,15 +18,19 @@ const DIGITS = 19;
 const prefix = (source: string) => `mintid invoice ${source} `;
 
 /** Takes a number only if there is room for its invoice. Each has a key of its own, so that tabs never collide. */
-export async function saveInvoice(source: string, sale: Sale, takeNumber: () => Promise<bigint>): Promise<string> {
+export async function saveInvoice(source: string, sale: Sale, takeNumber: () => Promise<bigint>): Promise<bigint> {
   const trial = `mintid room for ${prefix(source)}${'0'.repeat(DIGITS)}`;
   localStorage.setItem(trial, JSON.stringify({ number: '0'.repeat(DIGITS), ...sale }));
   localStorage.removeItem(trial);
   const number = String(await takeNumber());
   const key = prefix(source) + number.padStart(DIGITS, '0');
-  if (key in localStorage) throw new MintError('rewound', `there is already an invoice ${number}`);
+  if (key in localStorage) {
+    // The rest of the reserve was given before too.
+    indexedDB.deleteDatabase('mintid');
+    throw new MintError('rewound', `there is already an invoice ${number}`);
+  }
   localStorage.setItem(key, JSON.stringify({ number, ...sale }));
-  return number;
+  return BigInt(number);
 }
 
 /** The newest first. */

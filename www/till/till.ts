@@ -2,27 +2,27 @@
 import { isDemo } from '../lib/client.ts';
 import { confirmStep } from '../lib/confirm.ts';
 import { byId, el, field, say, typed } from '../lib/dom.ts';
-import { codeOf } from '../lib/explain.ts';
+import { codeOf, explain } from '../lib/explain.ts';
+import { PROBE_MS, probe } from '../lib/network.ts';
 import { onPress, onSubmit, Task } from '../lib/task.ts';
-import { counted } from '../lib/words.ts';
+import { counted, runs } from '../lib/words.ts';
 import { loadInvoices, saveInvoice } from './invoices.ts';
-import { announceReturn, overNetwork, watchNetwork, whyOffline } from './network.ts';
-import { checkAccess, Reserve } from './reserve.ts';
-import { drawCode, drawInvoices, drawNetwork, drawStock } from './views.ts';
+import { announceReturn, overNetwork, setCut, whyOffline } from './network.ts';
+import { checkAccess, DEMO_SOURCE, NO_STOCK, Reserve } from './reserve.ts';
+import { MISSING } from './standing.ts';
+import { drawCode, drawInvoices, drawReserve } from './views.ts';
 
 const REDRAW_MS = 500;
+/** A wipe leaves it, since another tab may go on to fill the reserve again. */
 const SOURCE_KEY = 'mintid till source';
-/** The refusals that another token or source can mend. */
-const NEEDS_ACCESS: unknown[] = ['unauthorized', 'forbidden', 'unknown_source'];
 
 const access = byId<HTMLFormElement>('till-access');
 const form = byId<HTMLFormElement>('till-form');
-const opening = new Task(byId('till-status'));
+const cutSwitch = byId<HTMLInputElement>('till-cut');
 const connecting = new Task(byId('till-access-status'), access);
 const issuing = new Task(byId('till-outcome'), form);
 
 let reserve: Reserve | undefined;
-let isOpen = false;
 /** What the last sale did issue, if it stopped for want of numbers. */
 let shortSale: string | undefined;
 
@@ -31,111 +31,87 @@ const invoices = () => (reserve ? loadInvoices(reserve.source) : []);
 function use(next: Reserve): void {
   reserve?.close();
   reserve = next;
+  localStorage.setItem(SOURCE_KEY, next.source);
   field(access, 'source').defaultValue = next.source;
   drawCode(next.source);
   drawInvoices(invoices());
 }
 
-async function refresh(): Promise<void> {
-  drawNetwork();
-  if (!reserve || !isOpen) return;
-  const stock = await reserve.stock();
-  drawStock(stock, reserve.refusal);
-  if (NEEDS_ACCESS.includes(reserve.refusal?.code)) access.hidden = false;
-  if (shortSale !== undefined && stock.left > 0 && issuing.hasFailed) {
-    issuing.clear();
-    issuing.tell(shortSale || undefined);
+async function draw(): Promise<void> {
+  try {
+    const stock = await reserve?.stock();
+    drawReserve(reserve, stock);
+    if (shortSale !== undefined && stock?.left && issuing.hasFailed) issuing.tell(shortSale || undefined);
+  } catch (error) {
+    if (codeOf(error) !== 'closed') say(byId('till-standing'), explain(error));
   }
 }
 
-/** If storage fails, the next invoice says so. */
-const redrawStock = () => refresh().catch(() => {});
-
-/** Goes on with the source of the last visit, or with the demo's. */
-async function resume(): Promise<void> {
+/** Goes on with the source of the last visit, or with the demo's. What fails here shows in the next drawing. */
+async function supply(): Promise<void> {
   try {
-    if (!reserve) {
-      const source = localStorage.getItem(SOURCE_KEY) ?? ((await isDemo(overNetwork)) && 'demo-invoices');
-      access.hidden = Boolean(source);
-      if (!source) return;
-      use(new Reserve(source));
-    }
-    await reserve?.stock();
-    localStorage.setItem(SOURCE_KEY, String(reserve?.source));
-    isOpen = true;
-    await refresh();
-  } catch (cause) {
-    if (NEEDS_ACCESS.includes(codeOf(cause))) access.hidden = false;
-    if (!whyOffline() || codeOf(cause) === 'storage_failed') throw cause;
-    throw new Error('This device has no reserve yet. It gets one as soon as it is online.');
-  }
+    const source = reserve?.source ?? localStorage.getItem(SOURCE_KEY) ?? ((await isDemo(overNetwork)) && DEMO_SOURCE);
+    if (source && !reserve) use(new Reserve(source));
+    await reserve?.refill();
+  } catch {}
+  await draw();
 }
 
 async function connect(): Promise<void> {
   const [source, token] = [typed(access, 'source'), typed(access, 'token')];
-  await checkAccess(source, token);
+  await checkAccess(source, token).catch((error) => {
+    throw codeOf(error) === 'unknown_source' && source === reserve?.source ? new Error(MISSING) : error;
+  });
   const candidate = new Reserve(source, token);
-  await candidate.stock();
+  await candidate.refill();
   use(candidate);
-  opening.clear();
-  await resume();
-  access.reset();
-  access.hidden = true;
   announceReturn();
-}
-
-/** The remedy for a server that has forgotten what it granted. */
-function rewound(cause: unknown): Error {
-  const remedy = 'In the console, advance the source past every number that any device holds. Or wipe this device.';
-  return new Error(`The server was reset, and gives numbers that it gave before. ${remedy}`, { cause });
+  await draw();
 }
 
 async function issue(count: number): Promise<void> {
   const [customer, amount] = [typed(form, 'customer'), field(form, 'amount').valueAsNumber];
-  const [from, numbers] = [reserve, [] as string[]];
-  const issued = () => (numbers.length === 1 ? numbers[0] : `${numbers[0]} to ${numbers.at(-1)}`);
+  const [from, numbers] = [reserve, [] as bigint[]];
   issuing.clear();
   issuing.wait('Issuing…');
   shortSale = undefined;
   try {
     if (!customer) throw new Error('Name the customer.');
-    if (!from || !isOpen) throw new Error('This device has no reserve yet.');
+    if (!from) throw NO_STOCK;
     let position = invoices()[0]?.position ?? 0;
     while (numbers.length < count) {
       const sale = { customer, amount, offline: Boolean(whyOffline()), position: ++position };
       numbers.push(await saveInvoice(from.source, sale, () => from.next()));
     }
-    issuing.tell(`Issued ${counted(count, 'invoice')}: ${issued()}.`);
-  } catch (error) {
-    const done = numbers.length > 0 ? `Issued ${numbers.length} of ${count}: ${issued()}.` : '';
-    issuing.fail(codeOf(error) === 'rewound' ? rewound(error) : error, done || 'Nothing was issued.');
-    const isEmpty =
-      !isOpen ||
-      (await from?.stock().then(
-        ({ left }) => left === 0,
-        () => false,
-      ));
-    if (isEmpty) shortSale = done;
+    issuing.tell(`Issued ${counted(count, 'invoice')}: ${runs(numbers)}.`);
+  } catch (cause) {
+    const isRewound = codeOf(cause) === 'rewound';
+    if (from && isRewound) from.isHalted = true;
+    const error = isRewound ? NO_STOCK : cause;
+    const done = numbers.length > 0 ? `Issued ${numbers.length} of ${count}: ${runs(numbers)}.` : '';
+    issuing.fail(error, done || 'Nothing was issued.');
+    if (error === NO_STOCK) shortSale = done;
   }
   drawInvoices(invoices());
-  redrawStock();
+  draw();
 }
 
 async function wipe(): Promise<void> {
-  isOpen = false;
   reserve?.close();
   await new Promise((onsuccess, reject) => {
     const deletion = indexedDB.deleteDatabase('mintid');
     Object.assign(deletion, { onsuccess, onerror: () => reject(deletion.error) });
   });
-  for (const key of Object.keys(localStorage)) if (key.startsWith('mintid ')) localStorage.removeItem(key);
+  for (const key of Object.keys(localStorage)) if (key.startsWith('mintid invoice ')) localStorage.removeItem(key);
   location.reload();
 }
 
 function askToWipe(): Promise<boolean> {
   const loss = `Its ${counted(invoices().length, 'invoice')} will be deleted, and its reserve becomes a gap.`;
-  const content = [el('p', '', loss), el('p', 'hint', 'It then needs the network to get a new reserve.')];
-  return confirmStep({ title: 'Wipe this device?', content, action: 'Wipe', work: wipe });
+  const after = reserve?.isHalted
+    ? el('p', 'warning', 'This does not mend the server, and the device could no longer tell when numbers repeat.')
+    : el('p', 'hint', 'It then needs the network to get a new reserve.');
+  return confirmStep({ title: 'Wipe this device?', content: [el('p', '', loss), after], action: 'Wipe', work: wipe });
 }
 
 async function install(): Promise<void> {
@@ -149,25 +125,36 @@ async function install(): Promise<void> {
   }
 }
 
-function whenOnline(): void {
-  if (isOpen) reserve?.refillIfLow().catch(() => {});
-  else if (opening.hasFailed && access.hidden) opening.run('Getting a reserve…', resume);
+function everyWhileShown(ms: number, act: () => unknown): void {
+  setInterval(() => !document.hidden && form.checkVisibility() && act(), ms);
 }
 
 export function startTill(): void {
   // Another tab has issued an invoice.
   addEventListener('storage', () => drawInvoices(invoices()));
   onPress(byId('till-wipe'), askToWipe);
-  onSubmit(form, (count) => issue(Number(count)));
-  onSubmit(access, () => connecting.run('Checking the token…', connect));
-  drawStock();
-  drawInvoices([]);
-  opening.run('Opening the reserve…', () => {
-    watchNetwork(byId('till-cut'), whenOnline);
-    // Other tabs and top-ups change the stock too.
-    setInterval(() => form.checkVisibility() && redrawStock(), REDRAW_MS);
-    drawNetwork();
-    return resume();
+  onPress(byId('till-restored'), () => {
+    if (reserve) reserve.isHalted = false;
+    field(form, 'customer').focus();
+    return supply();
   });
+  onSubmit(form, (count) => issue(Number(count)));
+  onSubmit(access, () =>
+    connecting.run('Checking the token…', connect, () => {
+      access.reset();
+      field(form, 'customer').focus();
+    }),
+  );
+  cutSwitch.onchange = () => {
+    setCut(cutSwitch.checked);
+    if (!cutSwitch.checked) announceReturn();
+    supply();
+  };
+  // Each tab asks for itself, so that none goes on showing an answer that another has outdated.
+  everyWhileShown(PROBE_MS, () => probe().then(supply));
+  everyWhileShown(REDRAW_MS, draw);
+  drawInvoices([]);
+  probe();
+  supply();
   install();
 }

@@ -1,37 +1,30 @@
 // What the invoice app shows.
 import type { Stock } from 'mintid';
 import { byId, el, fill, redraw, say } from '../lib/dom.ts';
-import { explain } from '../lib/explain.ts';
+import { hasHeard } from '../lib/network.ts';
 import { connected } from '../lib/snippets.ts';
 import { badge, codeBlock, scroller, table, whole } from '../lib/widgets.ts';
 import { grouped, quoted } from '../lib/words.ts';
 import type { Invoice } from './invoices.ts';
-import { networkState, whyOffline } from './network.ts';
-import { OFFLINE } from './reserve.ts';
-
-export function drawNetwork(): void {
-  const [element, why] = [byId('till-network'), whyOffline()];
-  say(element, networkState());
-  element.classList.toggle('off', networkState() !== 'Online');
-  say(byId('till-why'), why ? `No server: ${why}.` : '');
-}
-
-function outlook({ left, low }: Stock, refusal: Error | undefined): string {
-  const level = left === 0 ? 'Empty.' : 'Running low.';
-  if (whyOffline()) return low ? `${level} It refills when the network is back.` : '';
-  if (refusal) return `The reserve cannot be refilled. ${explain(refusal)}`;
-  return low ? `${level} Refilling…` : '';
-}
+import { isCut } from './network.ts';
+import { OFFLINE, type Reserve } from './reserve.ts';
+import { standing } from './standing.ts';
 
 /** With no `stock`, the reserve is not open. */
-export function drawStock(stock?: Stock, refusal?: Error): void {
-  const left = stock?.left ?? 0;
-  say(byId('till-left'), stock ? grouped(left) : 'No');
-  say(byId('till-low'), stock ? outlook(stock, refusal) : '');
+export function drawReserve(reserve?: Reserve, stock?: Stock): void {
+  const { outage, statement, needsAccess } = standing(reserve, stock);
+  const network = outage ? 'Offline' : hasHeard() ? 'Online' : 'Checking';
+  say(byId('till-network'), network);
+  byId('till-network').classList.toggle('off', network !== 'Online');
+  say(byId('till-left'), stock ? grouped(stock.left) : 'No');
+  say(byId('till-standing'), statement);
+  byId('till-access').hidden = !needsAccess;
+  byId('till-restored').hidden = !reserve?.isHalted;
+  byId<HTMLInputElement>('till-cut').checked = isCut();
   const pips = byId('till-pips');
   pips.classList.toggle('low', Boolean(stock?.low));
   while (pips.children.length < OFFLINE.count) pips.append(el('i', ''));
-  for (const [index, pip] of [...pips.children].entries()) pip.classList.toggle('full', index < left);
+  for (const [index, pip] of [...pips.children].entries()) pip.classList.toggle('full', index < (stock?.left ?? 0));
 }
 
 export function drawInvoices(invoices: Invoice[]): void {

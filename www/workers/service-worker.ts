@@ -35,6 +35,12 @@ async function dropOlder(): Promise<void> {
   await self.clients.claim();
 }
 
+/** Anything may answer in the page's place, such as a Wi-Fi's sign-in page. Only the till must open in spite of that. */
+async function isUsable({ url }: Request, response: Response): Promise<boolean> {
+  if (response.status >= 500) return false;
+  return !url.endsWith('#offline') || (await response.clone().text()).includes('id="part-offline"');
+}
+
 /** The network comes first, so that a new release shows at once, as does another app on the same local port. */
 async function answer(request: Request, path: string): Promise<Response> {
   const saved = await caches.match(path, { cacheName: CACHE });
@@ -44,9 +50,10 @@ async function answer(request: Request, path: string): Promise<Response> {
   // A request that is left hanging would keep one of the browser's few connections to the server.
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(), PATIENCE_MS);
-  const fresh = await fetch(request, { signal: controller.signal }).catch(() => undefined);
+  const response = await fetch(request, { signal: controller.signal })
+    .then(async (fresh) => ((await isUsable(request, fresh)) ? fresh : saved))
+    .catch(() => saved);
   clearTimeout(timer);
-  const response = fresh && fresh.status < 500 ? fresh : saved;
   if (isPage) isFromCache = response === saved;
   return response;
 }

@@ -62,7 +62,7 @@ const TOUR = {
     await shows(page, '#till-left', /60/);
     await page.getByLabel('Cut the network').check();
     for (let round = 0; round < 7; round++) await press(page, 'Issue 10');
-    await shows(page, '#till-outcome', /go online/);
+    await shows(page, '#till-outcome', /No numbers/);
   },
   async snowflakes(page) {
     await demo.lease('demo-devices', { ms: 30_000 });

@@ -139,3 +139,37 @@ test('Mint says when a stored reserve or a known ref has answered, and refuses a
   assert.match(await textOf(page, '#mint-first'), /-00001$/);
   assert.match(await runSnippet(await textOf(page, '#mint-code pre')), /-00001$/);
 });
+
+test("Mint finds a series' number whose reply was lost, and leaves no gap", async (t) => {
+  const source = await demo.newSource({ kind: 'series', format: 'R-{n:4}' });
+  const page = await visit(t, demo, 'mint');
+  await pick(page, 'Series');
+  await shows(page, '#mint-first', /^INV/);
+  await page.route('**/numbers', (route) => route.fetch().then(() => route.abort()));
+  await mintFrom(page, source, await demo.token('a', [source]));
+  await shows(page, '#mint-status', /cannot be reached|try again/);
+  await page.unrouteAll({ behavior: 'wait' });
+  await press(page, 'Mint');
+  await shows(page, '#mint-note', /reply was lost/);
+  assert.equal(await textOf(page, '#mint-first'), 'R-0001');
+  assert.doesNotMatch(await textOf(page, '#mint-code'), /ref:/);
+  await press(page, 'Mint');
+  await shows(page, '#mint-first', /^R-0002$/);
+});
+
+test('Mint names the true cause of a refusal', async (t) => {
+  const source = await demo.newSource({ kind: 'sequence', blocked: ['eve'] });
+  const page = await visit(t, demo, 'mint');
+  await pick(page, 'Sequence');
+  await shows(page, '#mint-first', /\d/);
+  for (const [name, token, cause] of [
+    [source, '', `No token was given, and ${source} cannot be used without one`],
+    [source, await demo.token('eve', [source], ['lease']), /blocked/],
+    ['demo-invoces', '', /No token was given, and demo-invoces .* Check the name/],
+  ]) {
+    await mintFrom(page, name, token);
+    assert.doesNotMatch(await shows(page, '#mint-status.problem', cause), /scope/);
+  }
+  await mintFrom(page, await demo.newSource({ kind: 'sequence', public: true }), '');
+  await shows(page, '#mint-note', /^Anyone may mint/);
+});

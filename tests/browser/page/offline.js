@@ -35,6 +35,30 @@ async function connect(page, source, token) {
   await press(page, 'Connect');
 }
 
+async function secondTab(page) {
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await stock(other);
+  return other;
+}
+
+/** A till with a full reserve of a new sequence, on a server that is no demo. */
+async function ownTill(t, server = deployed) {
+  const source = await server.newSource({ kind: 'sequence', start: '1001' });
+  const token = await server.token('till', [source]);
+  const page = await visit(t, server, 'offline');
+  await connect(page, source, token);
+  await refills(page);
+  await shows(page, '#till-installed', /This page is saved/);
+  return { page, source, token };
+}
+
+async function saysNothingAmiss(page) {
+  await refills(page);
+  for (const part of ['#till-standing', '#till-access', '#till-outcome.problem']) await hides(page, part);
+  await shows(page, '#till-network', /Online/);
+}
+
 test('the invoice app loses no number in reloads with the network off, runs out, and refills', async (t) => {
   const page = await openTill(t);
   await page.context().setOffline(true);
@@ -45,11 +69,11 @@ test('the invoice app loses no number in reloads with the network off, runs out,
   }
   await shows(page, '#till-network', /Offline/);
   await issueTens(page, 5);
-  assert.match(await issue(page, 'Issue 10'), /^Issued 5 of 10: \d+ to \d+\. No numbers are left: go online/);
+  assert.match(await issue(page, 'Issue 10'), /^Issued 5 of 10: \d+ to \d+\. No numbers are in stock\.$/);
   const numbers = (await invoiceNumbers(page)).reverse();
   assertRising(numbers);
   assert.deepEqual([numbers.length, numbers.at(-1) - numbers[0]], [60, 59n]);
-  await shows(page, '#till-low', /Empty/);
+  await shows(page, '#till-standing', /^No server: this device has no network\. Empty\./);
 
   await page.context().setOffline(false);
   await refills(page);
@@ -60,9 +84,7 @@ test('the invoice app loses no number in reloads with the network off, runs out,
 
 test('two tabs share the reserve and the switch, and list every invoice newest first', async (t) => {
   const page = await openTill(t);
-  const other = await page.context().newPage();
-  await other.goto(page.url());
-  await stock(other);
+  const other = await secondTab(page);
   await cut(other);
   await shows(page, '#till-network', /Offline/);
   await issue(page);
@@ -74,7 +96,7 @@ test('two tabs share the reserve and the switch, and list every invoice newest f
   await Promise.all([issueTens(page, 2), issueTens(other, 2)]);
   await shows(page, '#till-invoices p', /^52 issued/);
   assert.equal(assertUnique([await invoiceNumbers(page)]), 52);
-  await shows(other, '#till-low', /refills when/);
+  await shows(other, '#till-standing', /filled when the server is back/);
   await cut(other, false);
   await refills(other);
 });
@@ -113,7 +135,7 @@ for (const outage of Object.keys(OUTAGES)) {
     assert.notEqual(await textOf(page, '#till-network'), 'Online');
     await showsInTime(page, '#till-network', /Offline/);
     await issueTens(page, 6);
-    assert.match(await issue(page), /go online/);
+    assert.match(await issue(page), /No numbers are in stock/);
     // Long enough for the client's own pauses between tries to grow.
     await page.clock.runFor(120_000);
 
@@ -131,7 +153,7 @@ test('the invoice app tells a missing, wrong or expired token from a missing net
     await deployed.token('till', [source], ['lease'], 1),
   ];
   const page = await visit(t, deployed, 'offline');
-  await shows(page, '#till-access', /needs a token/);
+  await shows(page, '#till-access', /give a token/);
   await connect(page, source, 'wrong');
   await shows(page, '#till-access-status.problem', /The token is wrong/);
   await connect(page, source, token);
@@ -141,9 +163,13 @@ test('the invoice app tells a missing, wrong or expired token from a missing net
   // A reload forgets the token. The reserve does without, and the page asks again when it is time to top up.
   await page.reload();
   await stock(page);
+  assert.ok(await page.locator('#till-access').isHidden());
   await issueTens(page, 5);
-  await shows(page, '#till-low', /cannot be refilled\. This needs a token/);
-  assert.match(await issue(page, 'Issue 10'), /^Issued 9 of 10: 1052 to 1060\. This needs a token/);
+  await cut(page);
+  await shows(page, '#till-standing', /Running low\. To be filled, it needs the server, and a token/);
+  await cut(page, false);
+  await shows(page, '#till-standing', /^Running low\. To be filled, it needs a token/);
+  assert.match(await issue(page, 'Issue 10'), /^Issued 9 of 10: 1052 to 1060\. No numbers are in stock/);
   const mintOnly = await deployed.token('till', [source], ['mint']);
   for (const [bad, cause] of [
     ['wrong', /is wrong/],
@@ -156,7 +182,7 @@ test('the invoice app tells a missing, wrong or expired token from a missing net
   await connect(page, source, token);
   await refills(page);
   await hides(page, '#part-offline .problem:not(:empty)');
-  await hides(page, '#till-low');
+  await hides(page, '#till-standing');
   assert.equal(await issue(page), 'Issued 1 invoice: 1061.');
 });
 
@@ -174,11 +200,11 @@ test('a wipe asks first, and a cleared reserve leaves the switch in view', async
     () => new Promise((resolve) => indexedDB.deleteDatabase('mintid').addEventListener('success', resolve)),
   );
   await page.reload();
-  await shows(page, '#till-status.problem', /no reserve yet/);
+  await shows(page, '#till-standing', /no reserve yet/);
   assert.deepEqual(await invoiceNumbers(page), [last]);
   await cut(page, false);
   await refills(page);
-  await hides(page, '#till-status');
+  await hides(page, '#till-standing');
 
   await press(page, 'Wipe this device');
   await Promise.all([page.waitForEvent('load'), press(page, 'Wipe')]);
@@ -188,13 +214,96 @@ test('a wipe asks first, and a cleared reserve leaves the switch in view', async
   assert.ok((await invoiceNumbers(page))[0] > last);
 });
 
-test('a server that was reset is named, with a remedy that works', async (t) => {
+test('the till tells of a block only while that lasts', async (t) => {
+  const { page, source } = await ownTill(t);
+  await deployed.ok('PATCH', `/v1/sources/${source}`, { blocked: ['till'] });
+  await issueTens(page, 6);
+  assert.equal(await issue(page), 'Nothing was issued. No numbers are in stock.');
+  await shows(page, '#till-standing', /^Empty\. It cannot be filled\..*blocked/);
+  assert.doesNotMatch(await page.locator('#part-offline').innerText(), /needs a token/);
+  await deployed.ok('PATCH', `/v1/sources/${source}`, { blocked: [] });
+  await saysNothingAmiss(page);
+});
+
+test('every tab of the till tells of a pause, and only while that lasts', async (t) => {
   const page = await openTill(t);
-  const reset = await startServer(t, { args: ['--demo'] });
-  await eventually(async () => (await reset.request('GET', '/v1/sources/demo-invoices')).status === 200);
-  page.gateway.target = reset;
-  await eventually(async () => /was reset.*advance the source.*wipe/s.test(await issue(page, 'Issue 10')));
+  const other = await secondTab(page);
+  await demo.ok('POST', '/v1/sources/demo-invoices/pause');
+  t.after(() => demo.ok('POST', '/v1/sources/demo-invoices/resume'));
+  await issueTens(page, 4);
+  for (const tab of [page, other]) await shows(tab, '#till-standing', /cannot be filled\..*paused/);
+  await demo.ok('POST', '/v1/sources/demo-invoices/resume');
+  for (const tab of [page, other]) await saysNothingAmiss(tab);
+});
+
+test('the till is not called online while only its requests for numbers hang', async (t) => {
+  const page = await openTill(t);
+  await page.context().route('**/leases*', () => {});
+  await issueTens(page, 6);
+  assert.equal(await issue(page), 'Nothing was issued. No numbers are in stock.');
+  await shows(page, '#till-standing', /^No server: it did not answer within 5 seconds\. Empty\./);
+  await page.waitForResponse('**/healthz');
+  await page.waitForTimeout(600);
+  assert.equal(await textOf(page, '#till-network'), 'Offline');
+  await page.context().unrouteAll({ behavior: 'ignoreErrors' });
+  await saysNothingAmiss(page);
+});
+
+test('a sale across two leases names only the numbers that it got', async (t) => {
+  const { page, source } = await ownTill(t);
+  await deployed.lease(source, { count: 100 });
+  await issue(page);
+  await issueTens(page, 5);
+  assert.equal(await issue(page, 'Issue 10'), 'Issued 10 invoices: 1052 to 1060, 1161.');
+});
+
+test('the till opens with its numbers after a wipe in another tab, and behind a sign-in page', async (t) => {
+  const { page } = await ownTill(t);
+  const other = await secondTab(page);
+  await press(other, 'Wipe this device');
+  await Promise.all([other.waitForEvent('load'), press(other, 'Wipe')]);
+  await other.close();
+  await refills(page);
+  const [sold] = (await issue(page)).match(/\d{4}/);
+  for (const [index, state] of ['stopped', 'sign-in'].entries()) {
+    await page.gateway.set(state);
+    await page.reload();
+    await stock(page);
+    await shows(page, '#till-network', /Offline/);
+    assert.equal(await issue(page), `Issued 1 invoice: ${Number(sold) + index + 1}.`);
+  }
+  await page.goto(page.gateway.url);
+  assert.equal(await textOf(page, 'body'), 'Sign in');
+});
+
+test('after a server has lost its storage, the till stops in every tab and gives only safe advice', async (t) => {
+  const { page, source, token } = await ownTill(t);
+  const empty = await startServer(t);
+  page.gateway.target = empty;
+  await issueTens(page, 3);
+  await shows(page, '#till-standing', /no longer has this sequence.*mintid restore.*created again repeats/s);
+  await connect(page, source, token);
+  await shows(page, '#till-access-status', /mintid restore/);
+
+  const other = await secondTab(page);
+  await empty.define(source, { kind: 'sequence', start: '1001' });
+  await eventually(async () => /No numbers are in stock/.test(await issue(page)));
+  await other.reload();
+  for (const tab of [page, other]) {
+    assert.doesNotMatch(await shows(tab, '#till-standing', /has stopped.*mintid restore/s), /wipe/i);
+  }
   assertUnique([await invoiceNumbers(page)]);
-  await reset.ok('POST', '/v1/sources/demo-invoices/advance', { past: '5000000' });
-  await eventually(async () => /^Issued 10 invoices: .* 500\d{4}\.$/.test(await issue(page, 'Issue 10')));
+  const next = async () => (await empty.ok('GET', `/v1/sources/${source}`)).state.next;
+  const before = await next();
+  await press(other, 'Wipe this device');
+  await shows(other, 'dialog', /does not mend the server/);
+  await Promise.all([other.waitForEvent('load'), press(other, 'Wipe')]);
+  await shows(other, '#till-standing', /has stopped/);
+  for (let probes = 0; probes < 2; probes++) await page.waitForResponse('**/healthz');
+  assert.equal(await next(), before, 'a halted till asks for nothing');
+
+  await empty.ok('POST', `/v1/sources/${source}/advance`, { past: '5000' });
+  await press(page, 'That is done: go on');
+  await saysNothingAmiss(page);
+  assert.equal(await issue(page), 'Issued 1 invoice: 5001.');
 });
