@@ -32,12 +32,15 @@ export function confirmStep({ title, content, action, work }: Question): Promise
       (error) => task.fail(error, outageBehind(error) && IN_DOUBT),
     );
   });
-  cancel.onclick = () => isWorking() || dialog.close();
-  dialog.oncancel = (event) => isWorking() && event.preventDefault();
+  const leave = () => isWorking() || dialog.close();
+  cancel.onclick = leave;
+  addEventListener('hashchange', leave);
+  dialog.addEventListener('cancel', (event) => isWorking() && event.preventDefault());
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.onclose = () => {
+      removeEventListener('hashchange', leave);
       task.clear();
       dialog.remove();
       resolve(dialog.returnValue === 'done');

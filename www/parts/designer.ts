@@ -2,13 +2,14 @@ import { type CustomLayout, createSnowflake, inspect } from 'mintid';
 import { largest, segments } from '../lib/anatomy.ts';
 import { bitBar } from '../lib/bit-bar.ts';
 import { byId, field, fill } from '../lib/dom.ts';
-import { codeOf } from '../lib/explain.ts';
 import { onSubmit, Task } from '../lib/task.ts';
 import { codeBlock, figures } from '../lib/widgets.ts';
 import { counted, day, grouped, rounded, span } from '../lib/words.ts';
 
 /** No field may be wider, since each is read as a JavaScript number. */
 const MAX_FIELD_BITS = 53;
+/** The server refuses a new source with less. */
+const LEAST_LEFT_MS = 365 * 86_400_000;
 const PARTS = ['design-figures', 'design-bits', 'design-definition'];
 
 const form = byId<HTMLFormElement>('design-form');
@@ -40,35 +41,29 @@ ${fields.map(([name, bits]) => `      ["${name}", ${bits}]`).join(',\n')}
 }`;
 }
 
-/** Minting one is the check that a layout can be used. */
-async function sample(layout: CustomLayout, worker: number): Promise<bigint> {
-  try {
-    return await createSnowflake({ worker, layout }).next();
-  } catch (cause) {
-    if (codeOf(cause) !== 'layout_expired') throw cause;
-    const advice = 'Take fewer worker or sequence bits, a longer tick, or a later epoch.';
-    throw new Error(`This layout has already run out of time. ${advice}`, { cause });
-  }
-}
-
 async function draw(): Promise<[CustomLayout, bigint]> {
   // What no longer holds is hidden in its place, so that the page does not jump under a slider.
   for (const id of PARTS) byId(id).classList.add('void');
   const layout = designed();
   const last = largest(layout);
   const [workers, perTick] = [Number(last.fields.worker) + 1, Number(last.fields.sequence) + 1];
-  const lifetime = last.time ? span(last.time.getTime() - layout.epochMs) : 'For ever';
+  const leftMs = (last.time?.getTime() ?? Infinity) - Date.now();
+  const left = leftMs === Infinity ? 'No end' : leftMs > 0 ? span(leftMs) : 'None';
   fill(
     byId('design-figures'),
     figures(
-      ['Lifetime', lifetime, last.time && `until ${day(last.time)}`],
+      ['Time left', left, last.time && `${leftMs > 0 ? 'until' : 'since'} ${day(last.time)}`],
       ['Workers', grouped(workers), 'minting at once'],
       ['Rate', rounded((perTick * 1_000) / layout.tickMs), 'a second, each'],
     ),
   );
   fill(byId('design-bits'), bitBar(segments(last, layout)));
   for (const id of ['design-figures', 'design-bits']) byId(id).classList.remove('void');
-  return [layout, await sample(layout, workers - 1)];
+  if (leftMs < LEAST_LEFT_MS) {
+    const fault = leftMs > 0 ? 'ends within a year, so the server refuses it' : 'has already run out of time';
+    throw new Error(`This layout ${fault}. Take fewer worker or sequence bits, a longer tick, or a later epoch.`);
+  }
+  return [layout, await createSnowflake({ worker: workers - 1, layout }).next()];
 }
 
 function finish([layout, id]: [CustomLayout, bigint]): void {

@@ -1,7 +1,7 @@
 import { convert, inspect, ksuid, type Layout, type Reading, typeid, ulid, uuidv7 } from 'mintid';
 import { isDraftUuid, segments } from '../lib/anatomy.ts';
 import { bitBar } from '../lib/bit-bar.ts';
-import { byId, el, fill } from '../lib/dom.ts';
+import { byId, type Child, el, fill } from '../lib/dom.ts';
 import { parseObject } from '../lib/input.ts';
 import { Task } from '../lib/task.ts';
 import { warning, whole } from '../lib/widgets.ts';
@@ -36,7 +36,9 @@ const EXAMPLES: Record<string, () => string> = {
   ObjectId: () => '507f1f77bcf86cd799439011',
 };
 
-const LIKELIEST = '';
+/** How many times are shown side by side, when the ID does not tell which is its own. */
+const RIVALS = 3;
+const UNKNOWN = '';
 const CUSTOM = 'custom';
 
 const input = byId<HTMLInputElement>('inspect-id');
@@ -45,7 +47,11 @@ const customLayout = byId<HTMLTextAreaElement>('inspect-layout');
 const task = new Task(byId('inspect-status'));
 
 /** The reading that the visitor chose. It holds for later IDs, which mostly come from the same place. */
-let chosen = LIKELIEST;
+let chosen = UNKNOWN;
+
+const heading = (text: string) => el('h2', { ariaLive: 'polite' }, text);
+const warns = ({ warnings }: Reading, pattern: RegExp) => warnings.some((warning) => pattern.test(warning));
+const timeIn = (reading: Reading) => (warns(reading, /so it carries no time/) ? undefined : reading.time);
 
 function nameOf(reading: Reading): string {
   const { layout, format, from } = reading;
@@ -72,32 +78,56 @@ function notations({ format, canonical }: Reading): HTMLElement | undefined {
   return el('dl', 'pairs', ...others.flatMap(entry));
 }
 
-function showReading(reading: Reading, layout?: Layout): void {
-  const { canonical, time, warnings } = reading;
-  fill(
-    byId('inspect-reading'),
-    el('h2', { ariaLive: 'polite' }, title(reading)),
-    el('p', 'id', whole(canonical)),
-    time
-      ? el('p', '', 'Minted ', el('strong', '', utc(time)), el('span', 'hint', ` · ${relative(time.getTime())}`))
+function describe(reading: Reading, isGuess: boolean, layout?: Layout): Child[] {
+  const time = timeIn(reading);
+  const isFact = !isGuess && !warns(reading, /guess|plain number/);
+  const minted = time && [isFact ? 'Minted ' : 'It would date from ', el(isFact ? 'strong' : 'span', '', utc(time))];
+  const warnings = reading.warnings.filter((warning) => !(isGuess && /about as likely/.test(warning)));
+  return [
+    isGuess ? el('h3', '', title(reading)) : heading(title(reading)),
+    !(isGuess && reading.layout) && el('p', 'id', whole(reading.canonical)),
+    minted
+      ? el('p', '', ...minted, el('span', 'hint', ` · ${relative(time.getTime())}`))
       : el('p', 'hint', 'It carries no time that can be read.'),
     ...warnings.map(sentence).map(warning),
-    bitBar(segments(reading, layout)),
+    time === reading.time && bitBar(segments(reading, layout)),
     notations(reading),
-  );
+  ];
+}
+
+/** The first reading, with those that may as well be the true one. Layouts that share a time differ in their fields. */
+function closest(readings: [Reading, ...Reading[]]): Reading[] {
+  const [first] = readings;
+  const isGuess = warns(first, /guess/);
+  if (!first.layout) return isGuess ? readings : [first];
+  const possible = readings.filter((reading) => reading === first || !warns(reading, /its time is/));
+  const times = [...new Set(possible.map(({ time }) => Number(time)))].slice(0, isGuess ? RIVALS : 1);
+  return possible.filter(({ time }) => times.includes(Number(time)));
+}
+
+function guess(readings: [Reading, ...Reading[]]): Child[] {
+  const [[first], close] = [readings, closest(readings)];
+  if (readings.length > 1 && warns(first, /plain number/)) {
+    return [heading('It may be a plain number, which carries no time')];
+  }
+  if (close.length === 1 && !(first.layout && readings.length > 1)) return describe(first, false);
+  return [
+    heading('It does not say how it is to be read'),
+    el('div', 'columns', ...close.map((reading) => el('div', 'card stack', ...describe(reading, true)))),
+  ];
 }
 
 function offer(readings: [Reading, ...Reading[]]): void {
-  const label = (reading: Reading) => `${nameOf(reading)} · ${reading.time ? day(reading.time) : 'no time'}`;
+  const label = (reading: Reading, time = timeIn(reading)) => `${nameOf(reading)} · ${time ? day(time) : 'no time'}`;
   const isNumber = readings.some(({ format }) => format === 'snowflake');
   fill(
     chooser,
-    el('option', { value: LIKELIEST }, `Best guess: ${label(readings[0])}`),
+    el('option', { value: UNKNOWN }, 'I do not know'),
     ...readings.map((reading) => el('option', { value: nameOf(reading) }, label(reading))),
     isNumber && el('option', { value: CUSTOM }, 'A custom layout'),
   );
   chooser.value = chosen;
-  if (chooser.selectedIndex < 0) chooser.value = LIKELIEST;
+  if (chooser.selectedIndex < 0) chooser.value = UNKNOWN;
   byId('inspect-choice').hidden = readings.length < 2 && !isNumber;
   byId('inspect-custom').hidden = chooser.value !== CUSTOM;
 }
@@ -105,7 +135,9 @@ function offer(readings: [Reading, ...Reading[]]): void {
 /** A layout, alone or in a source's definition. */
 function typedLayout(): Layout {
   const parsed = parseObject('The layout', customLayout.value);
-  return (parsed.layout ?? parsed) as Layout;
+  if (parsed.kind === undefined) return (parsed.layout ?? parsed) as Layout;
+  if (/^snowflake$/i.test(String(parsed.kind))) return (parsed.layout ?? 'standard') as Layout;
+  throw new Error('Only a source of the kind snowflake has a layout. The numbers of any other carry no fields.');
 }
 
 function read(): void {
@@ -117,14 +149,15 @@ function read(): void {
   const picked = readings.find((reading) => nameOf(reading) === chosen);
   const layout = chooser.value === CUSTOM ? typedLayout() : picked?.layout;
   // Read again, because with its layout given it is no guess, and has no warning that it is one.
-  showReading(layout === undefined ? (picked ?? readings[0]) : inspect(input.value, { layout })[0], layout);
+  const known = layout === undefined ? picked : inspect(input.value, { layout })[0];
+  fill(byId('inspect-reading'), ...(known ? describe(known, false, layout) : guess(readings)));
 }
 
 export function startInspect(): void {
   const run = () => task.run(undefined, read);
   for (const [name, example] of Object.entries(EXAMPLES)) {
     const onclick = () => {
-      [input.value, chosen] = [example(), LIKELIEST];
+      [input.value, chosen] = [example(), UNKNOWN];
       run();
     };
     byId('inspect-examples').append(el('button', { type: 'button', onclick }, name));

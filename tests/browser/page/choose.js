@@ -24,11 +24,11 @@ test('Choose leads to each format, and every definition and snippet that it give
 
 test('the designer gives a usable layout or says what to change, and the page stays still', async (t) => {
   const page = await visit(t, demo, 'choose');
-  await shows(page, '#design-figures', /70 yearsuntil 2095-09-07Workers1,024.*4\.1 million/);
+  await shows(page, '#design-figures', /Time left\d\d yearsuntil 2095-09-07Workers1,024.*4\.1 million/);
   await type(page, 'Worker bits', '16');
   await type(page, 'Sequence bits', '8');
   await page.getByRole('combobox', { name: 'Tick' }).selectOption('10');
-  await shows(page, '#design-figures', /174 yearsuntil 2200-03-19Workers65,536.*25\.6 thousand/);
+  await shows(page, '#design-figures', /1\d\d yearsuntil 2200-03-19Workers65,536.*25\.6 thousand/);
   const { state } = await demo.define('designed', await shows(page, '#design-definition pre', /"tickMs": 10,/));
   assert.deepEqual([state.endsAt.slice(0, 10), state.workers.online.total], ['2200-03-19', 65_536]);
 
@@ -50,4 +50,13 @@ test('the designer gives a usable layout or says what to change, and the page st
   assert.deepEqual(await place(), before);
   await type(page, 'Epoch, in UTC', '2999-01-01');
   await shows(page, '#design-status.problem', /between 1970 and today/);
+});
+
+test('the designer gives the time that is left, and no layout that ends within a year', async (t) => {
+  const page = await visit(t, demo, 'choose', { clock: Date.UTC(2026, 11, 30) });
+  await type(page, 'Worker bits', '14');
+  await type(page, 'Sequence bits', '14');
+  await shows(page, '#design-figures', /Time left35 daysuntil 2027-02-02/);
+  await shows(page, '#design-status.problem', /ends within a year/);
+  assert.ok(await page.locator('#design-definition pre').isHidden());
 });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { inspect } from 'mintid';
+import { STANDARD_EPOCH_MS } from '../../support/checks.js';
 import { demo, legend, press, shows, type, visit } from './visitor.js';
 
 test('Inspect shows the bits, the time and the other readings', async (t) => {
@@ -14,6 +15,7 @@ test('Inspect shows the bits, the time and the other readings', async (t) => {
     return BigInt(`0b${await strokes.evaluateAll((all) => all.map((one) => (one.className ? 1 : 0)).join(''))}`);
   };
 
+  await page.getByLabel('Read it as').selectOption('discord');
   assert.deepEqual(await read(' "175928847299117063" '), [
     'time 42 bits 41944705796',
     'worker 5 bits 1',
@@ -53,7 +55,8 @@ test('Inspect shows the bits, the time and the other readings', async (t) => {
     'random 128 bits 0xb5a1cd34b5f99d1154fb6853345c9735',
   ]);
   for (const edge of ['0', '18446744073709551615', '0'.repeat(27), `7${'Z'.repeat(25)}`]) {
-    assert.notDeepEqual(await read(edge), []);
+    await read(edge);
+    await shows(page, '#inspect-reading h2', /\w/);
   }
   assert.deepEqual(await read('not an ID'), []);
   await shows(page, '#inspect-status.problem', /\w/);
@@ -118,4 +121,31 @@ test('Inspect reads custom layouts, ObjectIds and other encodings', async (t) =>
   assert.equal((await legend(page, '#inspect-reading'))[0], `time 36 bits ${0x67cd5188}`);
   await chooser.selectOption('UUID');
   await shows(page, '#inspect-reading', /2196-.*in the future/);
+});
+
+test('Inspect shows close readings side by side, and none as a fact', async (t) => {
+  const page = await visit(t, demo, 'inspect');
+  const facts = page.locator('#inspect-reading strong');
+  await type(page, 'ID', '1585841080431321088');
+  await shows(page, '#inspect-reading .card', /twitter layout.*would date from 2022-10-28/);
+  assert.ok((await page.locator('#inspect-reading .card').count()) > 1);
+  assert.equal(await facts.count(), 0);
+
+  const ofDevice = (BigInt(Date.now() - STANDARD_EPOCH_MS) << 22n) | (2_200n << 4n) | 5n;
+  await type(page, 'ID', String(ofDevice));
+  await shows(page, '#inspect-reading .card', /devices layout.*worker 18 bits2200/);
+  await shows(page, '#inspect-reading .card', /standard layout.*worker 10 bits8/);
+  assert.equal(await facts.count(), 0);
+
+  for (const tweet of ['20', 'https://x.com/jack/status/20']) {
+    await type(page, 'ID', tweet);
+    assert.doesNotMatch(await shows(page, '#inspect-reading', /carries no time/), /UTC/);
+  }
+
+  await type(page, 'ID', String(ofDevice));
+  await page.getByLabel('Read it as').selectOption('custom');
+  await page.locator('#inspect-layout').fill('{"kind":"snowflake"}');
+  await shows(page, '#inspect-reading', /standard layout.*Minted/);
+  await page.locator('#inspect-layout').fill('{"kind":"sequence"}');
+  await shows(page, '#inspect-status.problem', /kind snowflake/);
 });
