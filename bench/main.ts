@@ -1,6 +1,7 @@
 // Usage: npm run bench [-- [--record] [SUITE…]]
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { codes } from './codes.ts';
 import { coordinator } from './coordinator.ts';
 import { embed } from './embed.ts';
 import { footprint } from './footprint.ts';
@@ -22,6 +23,7 @@ const SUITES: Record<string, Suite> = {
   'sparse-chromium': sparseChromium,
   plain,
   read,
+  codes,
   footprint,
   leases,
   http,

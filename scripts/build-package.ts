@@ -45,7 +45,7 @@ const imported = (suffix: string) =>
   wasmLoader((name) => `import module from '../wasm/${name}.wasm${suffix}'; ${starting('module')}`);
 
 /** Takes `MintError` from the main entry, so that `instanceof` holds. */
-const sharedError = (main: string): Plugin => ({
+export const sharedError = (main: string): Plugin => ({
   name: 'shared-error',
   setup(bundler) {
     bundler.onResolve({ filter: /\/error\.ts$/ }, () => ({ path: main, external: true }));
@@ -98,16 +98,26 @@ async function buildForNode(): Promise<void> {
   writeFileSync(`${DIST}/node/worker.cjs`, `throw new Error('${refusal}');\n`);
 }
 
-/** For a plain script tag: the global `mintid`, with the drop-in as `mintid.uuid`. */
-async function buildScript(): Promise<void> {
-  await build({
-    ...oneFile("export * from './index.ts'; export * as uuid from './uuid.ts';"),
+/** Takes `MintError` from the script that was loaded before. */
+const globalError: Plugin = {
+  name: 'global-error',
+  setup(bundler) {
+    bundler.onLoad({ filter: /[\\/]error\.ts$/ }, () => ({ contents: 'export const { MintError } = mintid;' }));
+  },
+};
+
+/** For plain script tags: the global `mintid`, with the drop-in as `mintid.uuid`, and a script that adds `mintid.codes`. */
+async function buildScripts(): Promise<void> {
+  const script = (globalName: string, source: string): BuildOptions => ({
+    ...oneFile(source),
     ...TARGETS.inline,
-    outfile: `${DIST}/mintid.min.js`,
+    outfile: `${DIST}/${globalName}.min.js`,
     format: 'iife',
-    globalName: 'mintid',
+    globalName,
     minify: true,
   });
+  await build(script('mintid', "export * from './index.ts'; export * as uuid from './uuid.ts';"));
+  await build({ ...script('mintid.codes', "export * from './codes.ts';"), plugins: [inHex, globalError] });
 }
 
 /** esbuild imports some chunks only for their side effects. They have none, and a user's bundler would warn of it. */
@@ -124,7 +134,7 @@ export async function buildPackage(): Promise<void> {
   }
   await buildForNode();
   await buildWorkerdParts(DIST, Object.keys(MODULES), SHARED);
-  await buildScript();
+  await buildScripts();
   for (const name of Object.keys(MODULES)) cpSync(`${GENERATED}/${name}.wasm`, `${DIST}/wasm/${name}.wasm`);
   await build({
     ...SHARED,

@@ -2,15 +2,15 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
-import { buildCommonJs, DIST, SHARED } from './build-package.ts';
+import { buildCommonJs, DIST, SHARED, sharedError } from './build-package.ts';
 import { BINDING_SCRIPTS, bindAndShrink, compile, GENERATED } from './build-wasm.ts';
-import { MINTING_ENTRIES, PLAIN_EDGE_ENTRIES, sourceOf } from './entries.ts';
+import { MINTING_ENTRIES, PLAIN_EDGE_ENTRIES, PLAIN_ENTRIES, sourceOf } from './entries.ts';
 import { wrapGlue } from './glue.ts';
 import { rewrite } from './rewrite.ts';
 import { unlessFresh } from './shell.ts';
 
 const OUT = `${DIST}/js`;
-const MODULES = ['mint', 'read', 'lease', 'uuid'];
+const MODULES = ['mint', 'read', 'lease', 'uuid', 'codes'];
 const SCRIPTS = [...BINDING_SCRIPTS, import.meta.filename, 'scripts/wasm-to-js.ts'];
 
 async function buildModule(name: string): Promise<void> {
@@ -47,7 +47,7 @@ export async function buildPlain(): Promise<void> {
   // Each module's code stays in a file of its own, minified. Minifying the rest would drop the marks for tree shaking.
   await build({
     ...plainTarget((name) => ({ path: `./${name}-code.js`, external: true })),
-    entryPoints: MINTING_ENTRIES.map(sourceOf),
+    entryPoints: PLAIN_ENTRIES.map(sourceOf),
     outdir: OUT,
     splitting: true,
   });
@@ -60,4 +60,14 @@ export async function buildPlain(): Promise<void> {
   for (const name of MODULES) cpSync(`${GENERATED}/${name}-plain-code.js`, `${OUT}/${name}-code.js`);
   const bundled = plainTarget((name) => ({ path: resolve(GENERATED, `${name}-plain-code.js`) }));
   await buildCommonJs(MINTING_ENTRIES, OUT, { ...bundled, minifyWhitespace: true });
+  // Metro drops no unused code, so the others stay out of that file.
+  await build({
+    ...bundled,
+    plugins: [...(bundled.plugins ?? []), sharedError('./index.cjs')],
+    entryPoints: PLAIN_ENTRIES.filter((name) => !MINTING_ENTRIES.includes(name)).map(sourceOf),
+    outdir: OUT,
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    minifyWhitespace: true,
+  });
 }

@@ -19,6 +19,7 @@ export const MODULES: Record<string, Goal> = {
   read: 'size',
   lease: 'size',
   uuid: 'speed',
+  codes: 'speed',
   testing: 'tests',
 };
 

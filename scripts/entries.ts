@@ -5,6 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 const ENTRIES = {
   index: 'anywhere',
   uuid: 'anywhere',
+  codes: 'anywhere',
   testing: 'anywhere',
   admin: 'anywhere',
   worker: 'workerd',
@@ -12,10 +13,12 @@ const ENTRIES = {
 
 export const ALL_ENTRIES = Object.keys(ENTRIES);
 export const PORTABLE_ENTRIES = Object.entries(ENTRIES).flatMap(([name, runs]) => (runs === 'workerd' ? [] : name));
-/** These share their generators, and `mintid/js` has them too. */
+/** These share their generators. */
 export const MINTING_ENTRIES = ['index', 'uuid'];
+/** `mintid/js` has these too. */
+export const PLAIN_ENTRIES = [...MINTING_ENTRIES, 'codes'];
 /** These are also built with no wasm for edge runtimes, so that they share a `MintError` there. */
-export const PLAIN_EDGE_ENTRIES = [...MINTING_ENTRIES, 'admin'];
+export const PLAIN_EDGE_ENTRIES = [...PLAIN_ENTRIES, 'admin'];
 
 export const sourceOf = (name: string) => `pkg/src/${name}.ts`;
 
@@ -31,7 +34,7 @@ function conditions(name: string) {
   const portable = PORTABLE_ENTRIES.includes(name);
   return {
     types: types(name),
-    ...(MINTING_ENTRIES.includes(name) && { 'react-native': plain(name) }),
+    ...(PLAIN_ENTRIES.includes(name) && { 'react-native': plain(name) }),
     // Only Nitro sets this one. It sets `workerd` too, but by default cannot import wasm.
     ...(PLAIN_EDGE_ENTRIES.includes(name) && { wintercg: plainEdge(name) }),
     workerd: dist(`workerd/${name}.js`),
@@ -49,7 +52,7 @@ function manifest(): { found: string; wanted: string } {
   const found = readFileSync('package.json', 'utf8');
   const subpaths = [
     ...ALL_ENTRIES.map((name) => [subpath('.', name), conditions(name)] as const),
-    ...MINTING_ENTRIES.map(
+    ...PLAIN_ENTRIES.map(
       (name) => [subpath('./js', name), { types: types(name), workerd: plainEdge(name), ...plain(name) }] as const,
     ),
   ];

@@ -44,5 +44,5 @@ export const releaseFiles = () => slowestFirst(expand([...RELEASE, INSTALL]));
 export const plainFiles = () =>
   expand([
     'tests/client/{client,offline,snowflake}.test.js',
-    'tests/formats/{callers,formats,id-type,inspect,pasted,times,uuid}.test.js',
+    'tests/formats/{callers,codes,formats,id-type,inspect,pasted,times,uuid}.test.js',
   ]);

@@ -104,7 +104,8 @@ const DIST = './node_modules/mintid/pkg/dist';
 const pageWith = (scripts) => project.read('index.html').replace(/<script.*/, () => scripts);
 
 test('a module script tag, with an import map', async (t) => {
-  const imports = { mintid: `${DIST}/inline/index.js`, 'mintid/uuid': `${DIST}/inline/uuid.js` };
+  const inline = (name) => `${DIST}/inline/${name}.js`;
+  const imports = { mintid: inline('index'), 'mintid/uuid': inline('uuid'), 'mintid/codes': inline('codes') };
   const map = `<script type="importmap">${JSON.stringify({ imports })}</script>`;
   project.write('mapped.html', pageWith(`${map}<script type="module" src="main.js"></script>`));
   await assertPage(await served(t, '.', { file: 'mapped.html' }));
@@ -117,10 +118,8 @@ test('a plain script tag', async (t) => {
       .replace(/^import (.*) from '(mintid.*)'/gm, (_, names, from) => `const ${names} = ${from.replace('/', '.')}`)
       .replace(/^import .*|^export /gm, '');
   project.write('plain.js', asScript('mint.js') + asScript('main.js'));
-  project.write(
-    'plain.html',
-    pageWith(`<script src="${DIST}/mintid.min.js"></script><script src="plain.js"></script>`),
-  );
+  const scripts = [`${DIST}/mintid.min.js`, `${DIST}/mintid.codes.min.js`, 'plain.js'];
+  project.write('plain.html', pageWith(scripts.map((path) => `<script src="${path}"></script>`).join('')));
   const under = (policy) => served(t, '.', { file: 'plain.html', headers: { 'content-security-policy': policy } });
 
   await t.test('from a file', () => assertPage(`file://${project.path('plain.html')}`));

@@ -169,6 +169,7 @@ const SHAPES = {
   v4: uuidOf(4),
   v5: /^2ed6657d-e927-568b-95e1-2665a8aea6a2$/,
   v7: uuidOf(7),
+  code: /^M7XK06BX 9223372036854775807$/,
   inspected: /^2024-06-12T00:00:00\.000Z$/,
   refusal: /^invalid_id$/,
 };

@@ -2,7 +2,7 @@ import { checkKnownOptions, checkOptionalText, checkText } from '../arguments.ts
 import type { TypeId } from '../formats/typeid.ts';
 import { fromHex } from '../runtime/hex.ts';
 import type { NonSharedArrayBuffer } from '../uuid/types.ts';
-import { bytesAsText } from './id-text.ts';
+import { bytesAsText } from './id-bytes.ts';
 import { readModule } from './module.ts';
 
 /** A way to write 128 bits as text. `guid-bytes` is hex in the order of .NET's `Guid.ToByteArray()`. */

@@ -1,6 +1,5 @@
-import { checkText, hasTag, show } from '../arguments.ts';
+import { checkText, show } from '../arguments.ts';
 import { type ErrorCode, MintError } from '../error.ts';
-import { readModule } from './module.ts';
 
 /** An ID as text for wasm to read. A value of another type fails with `code`. */
 export function idText(id: unknown, code: ErrorCode = 'invalid_argument'): string {
@@ -16,13 +15,4 @@ export function idText(id: unknown, code: ErrorCode = 'invalid_argument'): strin
       ? `a number must be an integer below 2^53, past which it has lost digits; pass a string or a bigint, not ${id}`
       : `an ID must be a string or a bigint, not ${show(id)}`;
   throw new MintError(code, rule);
-}
-
-/** Enough for wasm to see that there are too many. */
-const MAX_BYTES = 64;
-
-/** A binary ID as text, and any other value as it is. */
-export function bytesAsText<Id>(id: Id | Uint8Array): Id | string {
-  if (typeof id !== 'object' || !hasTag(id, 'Uint8Array')) return id as Id;
-  return readModule().fromBytes((id as Uint8Array).subarray(0, MAX_BYTES));
 }

@@ -1,5 +1,6 @@
 import { checkKnownOptions } from '../arguments.ts';
-import { bytesAsText, idText } from './id-text.ts';
+import { bytesAsText } from './id-bytes.ts';
+import { idText } from './id-text.ts';
 import type { Layout } from './layout.ts';
 import { readModule } from './module.ts';
 

@@ -3,6 +3,8 @@
 #![warn(missing_docs)]
 
 pub mod client;
+#[cfg(feature = "codes")]
+pub mod codes;
 mod error;
 mod ids;
 #[doc(hidden)]

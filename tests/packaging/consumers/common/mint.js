@@ -1,4 +1,5 @@
 import { connect, createSnowflake, inspect, ksuid, MintError, nanoid, typeid, ulid, uuidv4, uuidv7 } from 'mintid';
+import { publicCodes } from 'mintid/codes';
 import { v4, v5, v7 } from 'mintid/uuid';
 
 function snowflake() {
@@ -17,6 +18,16 @@ function refusal() {
   }
 }
 
+function code() {
+  const codes = publicCodes({ secret: 'an example, which is never to be used', name: 'orders' });
+  const read = `${codes.encode(1042)} ${codes.decode(codes.encode('9223372036854775807'))}`;
+  try {
+    return codes.decode('not a code');
+  } catch (error) {
+    return error instanceof MintError && read;
+  }
+}
+
 /** Something from each entry and each wasm module. */
 export function mint() {
   return {
@@ -30,6 +41,7 @@ export function mint() {
     v4: v4(),
     v5: v5('www.example.com', v5.DNS),
     v7: v7(),
+    code: code(),
     snowflake: snowflake(),
     inspected: inspect('019009be-8800-7000-8000-000000000000')[0].time.toISOString(),
   };

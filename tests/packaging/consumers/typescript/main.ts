@@ -1,9 +1,20 @@
 import type { Ids, MintError, OfflineIds, Reading, TypeId } from 'mintid';
 import { bounds, connect, createSnowflake, inspect, typeid, uuidv7 } from 'mintid';
+import { publicCodes } from 'mintid/codes';
 import { parse, v1ToV6, v4, v5, v7 } from 'mintid/uuid';
 
 // A library that passes these on must be able to write its own declarations.
-export const passedOn = { v4, v5, v7, v1ToV6, parse, uuidv7, typeid, client: connect({ url: 'http://localhost' }) };
+export const passedOn = {
+  v4,
+  v5,
+  v7,
+  v1ToV6,
+  parse,
+  uuidv7,
+  typeid,
+  publicCodes,
+  client: connect({ url: 'http://localhost' }),
+};
 
 export async function unused(error: MintError): Promise<[Ids, OfflineIds, string, [bigint, bigint]]> {
   const client = connect({ url: 'http://localhost', fetch });

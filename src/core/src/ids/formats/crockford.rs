@@ -3,7 +3,7 @@
 use super::text::{NO_DIGIT, digit_values, too_large};
 use crate::Result;
 
-pub(super) const ALPHABET: &[u8] = b"0123456789abcdefghjkmnpqrstvwxyz";
+pub(crate) const ALPHABET: &[u8] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
 /// The case is that of `letter_a`. No table is used, so that the compiler turns the last loop into SIMD.
 #[inline]

@@ -11,9 +11,12 @@ pub(crate) fn invalid_id(message: impl Into<std::borrow::Cow<'static, str>>) -> 
 /// Checks that every character is ASCII and `allowed` at its index. `what` is as in "a ULID".
 pub(crate) fn check_characters(text: &str, what: &str, allowed: &dyn Fn(usize, u8) -> bool) -> Result<()> {
     let wrong = |(index, found): &(usize, char)| !found.is_ascii() || !allowed(*index, *found as u8);
-    let Some((index, found)) = text.chars().enumerate().find(wrong) else { return Ok(()) };
+    text.chars().enumerate().find(wrong).map_or(Ok(()), |(index, found)| Err(wrong_character(index, found, what)))
+}
+
+pub(crate) fn wrong_character(index: usize, found: char, what: &str) -> Error {
     let found = if found.is_ascii_graphic() { format!("'{found}'") } else { format!("U+{:04X}", u32::from(found)) };
-    Err(invalid_id(format!("character {}, {found}, cannot stand there in {what}", index + 1)))
+    invalid_id(format!("character {}, {found}, cannot stand there in {what}", index + 1))
 }
 
 pub(crate) fn check_length(ascii: &str, what: &str, length: usize) -> Result<()> {
@@ -29,10 +32,10 @@ pub(super) fn too_large(what: &str, bytes: usize) -> Error {
 }
 
 /// Has every bit set, so that one check after a loop finds it.
-pub(super) const NO_DIGIT: u8 = u8::MAX;
+pub(crate) const NO_DIGIT: u8 = u8::MAX;
 
 /// Each byte's value as a digit of `alphabet` in either case, or [`NO_DIGIT`].
-pub(super) const fn digit_values(alphabet: &[u8]) -> [u8; 256] {
+pub(crate) const fn digit_values(alphabet: &[u8]) -> [u8; 256] {
     let (mut values, mut value) = ([NO_DIGIT; 256], 0);
     while value < alphabet.len() {
         values[alphabet[value] as usize] = value as u8;
