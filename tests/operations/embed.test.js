@@ -82,6 +82,15 @@ test('requests that each open an offline reserve share one', async () => {
   assert.deepEqual([await call('reserve'), await call('reserve'), await call('reserve')], ['1', '2', '3']);
 });
 
+test("each owner's requests share a reserve with proofs, until one forgets it", async () => {
+  await mounted.define('owned', { kind: 'sequence' });
+  assert.deepEqual(await call('owned', { owner: 'ana' }), ['1', 'admin', '2']);
+  assert.deepEqual(await call('owned', { owner: 'ben' }), ['501', 'admin', '502']);
+  assert.deepEqual(await call('owned', { owner: 'ana', forgets: true }), ['3', 'admin', 'closed']);
+  assert.deepEqual(await call('owned', { owner: 'ana' }), ['1001', 'admin', '1002']);
+  assert.deepEqual(await call('owned', { owner: 'ben' }), ['503', 'admin', '504']);
+});
+
 test('a name that is not declared, a bad declaration and one that changes the meaning of IDs are refused', async () => {
   assert.equal((await take('undeclared')).code, 'unknown_source');
   assert.match((await take('typo', { kind: 'sequence', maxPerDya: '5' })).message, /maxPerDya/);

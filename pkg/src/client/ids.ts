@@ -40,6 +40,8 @@ export type OfflineOptions = ({ ms: number; count?: undefined } | { count: numbe
   slice?: number | undefined;
   /** Where the reserve is kept. By default in IndexedDB where there is one, and else in memory. */
   store?: LeaseStore | undefined;
+  /** Keeps a separate reserve for each owner, such as the ID of the user who is signed in. It is not sent to the server. */
+  owner?: string;
 };
 
 /** What is left of a reserve, in the unit that it was asked for: milliseconds or numbers. */
@@ -56,6 +58,10 @@ export interface OfflineIds extends Ids {
   stock(): Promise<Stock>;
   /** Calls `listener` each time that the stock runs low, or is low already. Returns a function that removes it. */
   onLow(listener: (stock: Stock) => void): () => void;
+  /** The server's signature on the lease of an ID that was just minted, for `verifyProof`. It needs no network. */
+  proof(id: bigint | number | string): Promise<string>;
+  /** Deletes this owner's reserve and its proofs, and closes it in every tab. What was left of it is skipped. */
+  forget(): Promise<void>;
 }
 
 /** Keeps a device's leases. Everything on the device that opens the same source must share one store. */

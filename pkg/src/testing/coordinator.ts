@@ -9,6 +9,9 @@ const ledgerModule = /* @__PURE__ */ lazy(start, bind);
 
 type Post = (route: string, number: number | undefined, body: string) => string;
 
+/** The key of proofs, and whom they name. */
+type Signer = { key: string; subject: string | undefined };
+
 const toJson = (value: unknown) => JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? `${part}` : part));
 
 /** Returns a function that gives the date in `timeZone` as `YYYY-MM-DD`. */
@@ -41,15 +44,20 @@ export class MemoryCoordinator implements Transport {
   // A reserve that a browser has stored for another one is none of this one's.
   readonly url = `memory:${Math.random()}`;
   readonly #sources: Map<string, Post>;
+  readonly #signer: Signer;
 
-  constructor(definitions: object) {
+  constructor(definitions: object, signer: Signer) {
+    this.#signer = signer;
     this.#sources = new Map(Object.entries(definitions).map(([name, definition]) => [name, define(name, definition)]));
   }
 
   async post({ source, path, body = {} }: SourceRequest): Promise<SourceReply> {
     const post = this.#sources.get(source);
     if (!post) throw new MintError('unknown_source', `no source is named ${show(source)}; pass it to testClient`);
-    const [route = '', number] = path.split(/\?\w+=/);
-    return JSON.parse(post(route, number === undefined ? undefined : Number(number), toJson(body)));
+    const [, route = '', number] = /^(\w+)(?:\?\w+=(\d+))?/.exec(path) ?? [];
+    const reply = JSON.parse(post(route, number === undefined ? undefined : Number(number), toJson(body)));
+    if (!path.includes('&proof=')) return reply;
+    const [held = '', { key, subject }] = [/&extend=([^&]*)/.exec(path)?.[1], this.#signer];
+    return { body: JSON.parse(ledgerModule().Source.prove(source, toJson(reply.body), held, subject, key)) };
   }
 }

@@ -1,4 +1,4 @@
-//! Who was granted what. Nothing is decided from it.
+//! Who was granted what. No grant is decided from it.
 
 use std::cmp::Reverse;
 
@@ -11,6 +11,20 @@ use mintid::{Lease, Result};
 /// Entries kept for each pool, so that busy servers never push out the long leases of devices.
 const KEPT: u32 = 100_000;
 const LISTED: u32 = 200;
+/// How many of a subject's offline leases are read: a month of hourly top-ups, for a dozen devices.
+const RESERVES_READ: u32 = 10_000;
+/// How many chains of adjoining leases are made of them.
+const CHAINS: usize = 16;
+
+/// An entry's `subject` and `via`.
+pub(super) fn name_of(caller: &Caller) -> (&str, &'static str) {
+    let via = match caller {
+        Caller::Subject(_) => "token",
+        Caller::Admin => "admin",
+        Caller::Isolate | Caller::Tickets => "isolate",
+    };
+    (caller.subject().unwrap_or(via), via)
+}
 
 pub(super) fn remember(store: &mut impl Store, lease: &Lease, asked: &GrantRequest, now_ms: u64) -> Result<()> {
     let (granted, extent) = match *lease {
@@ -22,13 +36,9 @@ pub(super) fn remember(store: &mut impl Store, lease: &Lease, asked: &GrantReque
             (Granted::Sequence(segment), Extent { worker: 0, low: segment.run.first, high: segment.run.highest() })
         }
     };
-    let via = match asked.caller {
-        Caller::Subject(_) => "token",
-        Caller::Admin => "admin",
-        Caller::Isolate | Caller::Tickets => "isolate",
-    };
-    let subject = asked.caller.subject().unwrap_or(via).to_owned();
-    let entry = Entry { granted, subject, via: via.to_owned(), offline: asked.request.offline, at_ms: now_ms };
+    let (subject, via) = name_of(&asked.caller);
+    let entry =
+        Entry { granted, subject: subject.into(), via: via.into(), offline: asked.request.offline, at_ms: now_ms };
     store.remember(asked.pool(), &entry, extent, KEPT)
 }
 
@@ -48,6 +58,30 @@ pub(super) fn search(store: &mut impl Store, kind: &Kind, id: Option<u64>) -> Re
         _ => true,
     });
     Ok(entries)
+}
+
+/// The caller's latest offline leases, with those that adjoin made one.
+pub(super) fn reserves(store: &mut impl Store, caller: &Caller) -> Result<Vec<Entry>> {
+    let (subject, via) = name_of(caller);
+    let mut chains = Vec::new();
+    for entry in store.reserves(subject, RESERVES_READ)? {
+        if entry.subject == subject && entry.via == via {
+            link(&mut chains, entry, |entry| &mut entry.granted);
+        }
+    }
+    Ok(chains)
+}
+
+/// Adds a lease to the first of `chains` that it adjoins, or else starts another if there is room.
+pub(super) fn link<T>(chains: &mut Vec<T>, mut lease: T, granted: fn(&mut T) -> &mut Granted) {
+    for chain in chains.iter_mut().map(granted) {
+        if let Some(joined) = chain.join(*granted(&mut lease)) {
+            return *chain = joined;
+        }
+    }
+    if chains.len() < CHAINS {
+        chains.push(lease);
+    }
 }
 
 /// The latest of several stripes' entries, newest first.

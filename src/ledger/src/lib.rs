@@ -16,6 +16,7 @@ pub mod json;
 mod memory;
 mod message;
 mod plan;
+pub mod proof;
 mod recovery;
 mod request;
 mod sequence;

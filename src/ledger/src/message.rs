@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::entry::Entry;
 use super::recovery::Reopening;
 use super::recovery::Rows;
-use super::request::GrantRequest;
+use super::request::{Caller, GrantRequest};
 use super::series;
 use super::snowflake::HeldWorker;
 use super::state::{Record, State, Switch, Tally};
@@ -31,6 +31,8 @@ pub enum Command {
     Held,
     /// List recent leases, or those that hold an ID.
     History(Option<Decimal>),
+    /// List this caller's latest offline leases.
+    Reserves(Caller),
     /// To stripe 0: never again grant this number or a lower one, nor open a generation below it.
     Advance(Decimal),
     /// To stripe 0: create the source, or change what may change. It brings a retired source back.

@@ -64,6 +64,11 @@ pub trait Store {
     fn remember(&mut self, pool: Pool, entry: &Entry, extent: Extent, keep: u32) -> Result<()>;
     /// The last `limit` entries of `pool`, newest first: of those whose extent covers `within`, if that is given.
     fn history(&mut self, pool: Pool, within: Option<Extent>, limit: u32) -> Result<Vec<Entry>>;
+    /// The last `limit` entries of the offline pool that have this subject, newest first.
+    fn reserves(&mut self, subject: &str, limit: u32) -> Result<Vec<Entry>> {
+        let entries = self.history(Pool::Offline, None, u32::MAX)?;
+        Ok(entries.into_iter().filter(|entry| entry.subject == subject).take(limit as usize).collect())
+    }
 
     /// The register. Only a series needs one.
     fn register(&mut self) -> Result<&mut dyn Register>;

@@ -194,6 +194,7 @@ impl<S: Store> Ledger<S> {
             (Command::Report, _) => Ok(Reply::Report(Report::of(store, stripe, &old, now_ms)?.into())),
             (Command::Held, _) => snowflake::held(store, now_ms).map(Reply::Held),
             (Command::History(id), kind) => history::search(store, kind, id.map(|id| id.0)).map(Reply::History),
+            (Command::Reserves(caller), _) => history::reserves(store, &caller).map(Reply::History),
             (Command::Export(from), _) => rows::export(store, &old, from.as_deref()).map(Reply::Rows),
             (Command::Import(page), _) => {
                 self.occupancy = Occupancy::default();

@@ -126,7 +126,7 @@ fn refuse(message: &'static str) -> Error {
     Error::new(Code::Unauthorized, message)
 }
 
-fn mac(key: &str, signed: &str) -> Option<Hmac<Sha256>> {
+pub(crate) fn mac(key: &str, signed: &str) -> Option<Hmac<Sha256>> {
     let mac = Hmac::new_from_slice(key.as_bytes()).ok().filter(|_| key.len() >= MIN_KEY_BYTES)?;
     Some(Mac::chain_update(mac, signed))
 }
@@ -135,7 +135,7 @@ pub(crate) fn is_subject(subject: &str) -> bool {
     (1..=MAX_SUBJECT_BYTES).contains(&subject.len())
 }
 
-fn decode<T: DeserializeOwned>(part: &str) -> Option<T> {
+pub(crate) fn decode<T: DeserializeOwned>(part: &str) -> Option<T> {
     serde_json::from_slice(&BASE64.decode(part).ok()?).ok()
 }
 

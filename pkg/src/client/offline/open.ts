@@ -1,14 +1,31 @@
 import { requestScoped } from 'runtime:host';
-import { checkInteger, checkOptions, invalid } from '../../arguments.ts';
+import { checkInteger, checkOptions, invalid, show } from '../../arguments.ts';
+import { checkId } from '../../proof.ts';
 import { Host } from '../host.ts';
 import type { LeaseStore, OfflineIds, OfflineOptions, Stock } from '../ids.ts';
 import { LeasedIds } from '../leased.ts';
 import { leaseModule } from '../module.ts';
 import { checkName } from '../name.ts';
 import type { Transport } from '../transport.ts';
+import { Forgetting } from './forgetting.ts';
 import { indexedDbStore } from './indexed-db.ts';
 import { LowWatch } from './low.ts';
-import { updateRecord } from './record.ts';
+import { Proofs } from './proofs.ts';
+import { type Change, updateRecord } from './record.ts';
+
+const MAX_OWNER_LENGTH = 256;
+/** A Worker keeps a reserve for each owner. Past this many, the oldest becomes a gap. */
+const MAX_SHARED_RESERVES = 1_000;
+
+/** An `owner` that is there and unset would give every user one reserve, as when nobody has signed in yet. */
+function ownerSuffix(offline: OfflineOptions): string {
+  if (!('owner' in offline)) return '';
+  const { owner } = offline;
+  if (typeof owner === 'string' && owner && owner.length <= MAX_OWNER_LENGTH) return `#${JSON.stringify(owner)}`;
+  throw invalid(
+    `offline.owner must be a string of 1 to ${MAX_OWNER_LENGTH} characters, or left out, not ${show(owner)}`,
+  );
+}
 
 function defaultStore(): LeaseStore | undefined {
   if (!('indexedDB' in globalThis)) return undefined;
@@ -34,6 +51,8 @@ function followNetwork(host: Host): () => void {
 export interface Reserve {
   host: Host;
   low: LowWatch;
+  proofs: Proofs;
+  forgetting: Forgetting;
 }
 
 /** In a Worker, which opens a source in each request, the generators with no store share a reserve of `reserves`. */
@@ -44,8 +63,8 @@ export async function openOffline(
   offline: OfflineOptions,
   { timeoutMs, keepWarm, ready }: { timeoutMs: number | undefined; keepWarm: boolean; ready: number },
 ): Promise<OfflineIds> {
-  const key = `${transport.url}/v1/sources/${checkName(source)}`;
   const { ms, count, slice, store = defaultStore() } = checkOptions(offline, 'offline');
+  const key = `${transport.url}/v1/sources/${checkName(source)}${ownerSuffix(offline)}`;
   if ((ms === undefined) === (count === undefined)) throw invalid('offline needs either ms or count');
   if (store !== undefined && typeof store?.update !== 'function') throw invalid('offline.store needs an update method');
   for (const [name, value] of Object.entries({ ms, count, slice })) {
@@ -58,15 +77,21 @@ export async function openOffline(
   const known = reserves.get(sharedAs);
   const low = known?.low ?? new LowWatch();
   const report = (): Stock => low.report(host.minter.stock(Date.now()));
+  const proofs = known?.proofs ?? new Proofs(store !== undefined);
   const host: Host =
     known?.host ??
     new Host(create, {
-      transport,
+      transport: {
+        ...transport,
+        post: (request) => proofs.post(transport, request, host.minter.stock(Date.now()).left),
+      },
       source,
-      transact: store && ((change) => updateRecord(store, key, change)),
+      transact: store && ((change) => updateRecord(store, key, forgetting.around(proofs.around(change as Change)))),
       report,
     });
-  if (sharedAs) reserves.set(sharedAs, { host, low });
+  const forgetting = known?.forgetting ?? new Forgetting(key, store, transport, end);
+  if (sharedAs) reserves.set(sharedAs, { host, low, proofs, forgetting });
+  if (reserves.size > MAX_SHARED_RESERVES) reserves.delete(reserves.keys().next().value as string);
   const [ids, stopFollowing] = [new LeasedIds(host, timeoutMs, requestScoped), followNetwork(host)];
   const closeIds = ids.close.bind(ids);
   const offlineIds: OfflineIds = Object.assign(ids, {
@@ -76,11 +101,26 @@ export async function openOffline(
       offlineIds.stock().catch(() => {});
       return low.add(listener);
     },
+    async proof(given: unknown) {
+      const id = checkId(given);
+      forgetting.check();
+      // Another tab may have brought it.
+      if (store && !proofs.find(id)) await offlineIds.stock();
+      return proofs.find(id) ?? Promise.reject(proofs.lacks(id));
+    },
+    forget: () => forgetting.forget(timeoutMs),
     close() {
       stopFollowing();
+      forgetting.leave();
       closeIds();
     },
   });
+  function end(): void {
+    offlineIds.close();
+    // In a Worker, other requests have generators on it.
+    if (requestScoped) host.close();
+    if (reserves.get(sharedAs)?.host === host) reserves.delete(sharedAs);
+  }
   try {
     await host.call('open', timeoutMs);
     return offlineIds;

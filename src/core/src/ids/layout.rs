@@ -195,7 +195,8 @@ impl Layout {
     }
 
     /// The first ID of `worker` in the tick that holds `unix_ms`. Both must be in range.
-    pub(crate) fn first_id(&self, unix_ms: u64, worker: u32) -> u64 {
+    #[doc(hidden)]
+    pub fn first_id(&self, unix_ms: u64, worker: u32) -> u64 {
         let tick = (unix_ms - self.epoch_ms()) / self.tick_ms();
         let worker = u64::from(worker);
         let above = worker >> self.sequence_shift << (self.sequence_shift + self.sequence_bits);

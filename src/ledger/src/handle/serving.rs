@@ -5,7 +5,7 @@ use crate::entry::Entry;
 use crate::errors::interrupted;
 use crate::history;
 use crate::message::{Command, Reply};
-use crate::request::GrantRequest;
+use crate::request::{Caller, GrantRequest};
 use crate::snowflake::HeldWorker;
 use crate::state::Record;
 use crate::status::Status;
@@ -66,10 +66,19 @@ impl<L: Link> SourceHandle<L> {
 
     /// Recent leases, newest first, or the one that holds `id`.
     pub async fn history(&self, record: &Record, id: Option<Decimal>) -> Result<Vec<Entry>> {
+        self.entries(record, Command::History(id)).await
+    }
+
+    /// A caller's latest offline leases, newest first.
+    pub async fn reserves(&self, record: &Record, caller: Caller) -> Result<Vec<Entry>> {
+        self.entries(record, Command::Reserves(caller)).await
+    }
+
+    async fn entries(&self, record: &Record, search: Command) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for stripe in 0..MAX_STRIPES {
             // Stripes are opened in order, so none has served beyond the first that never was.
-            let Reply::History(more) = self.0.call(stripe, Command::History(id)).await? else { break };
+            let Reply::History(more) = self.0.call(stripe, search.clone()).await? else { break };
             entries.extend(more);
             // Stripes of an earlier generation keep their history, but a source that never had any needs no search.
             if record.generation == 0 && stripe + 1 == record.kind.stripes() {

@@ -5,6 +5,7 @@ use mintid::internal::{Decimal, check_name};
 use mintid::{Lease, LeaseRequest, Result};
 use mintid_boundary::MintError;
 use mintid_ledger::json;
+use mintid_ledger::proof::{self, Grantee, Proof};
 use mintid_ledger::{Caller, Definition, GrantRequest, Kind, MemoryLink};
 use mintid_ledger::{SourceHandle, not_for};
 use serde_json::{Value, json};
@@ -36,6 +37,19 @@ impl Source {
     #[wasm_bindgen(getter = timeZone)]
     pub fn time_zone(&self) -> Option<String> {
         if let Kind::Series(series) = &self.kind { Some(series.time_zone.trim().to_owned()) } else { None }
+    }
+
+    /// The JSON of `lease`, with a proof that names `subject` or else the admin. `held` is the holder's latest proof.
+    pub fn prove(
+        name: &str,
+        lease: &str,
+        held: &str,
+        subject: Option<String>,
+        key: &str,
+    ) -> std::result::Result<String, MintError> {
+        let grantee = Grantee::new(name, &subject.map_or(Caller::Admin, Caller::Subject), None);
+        let proved = proof::prove(json::parse(lease.as_bytes())?, &grantee, Proof::read(held, [key]), None, key);
+        Ok(json!(proved).to_string())
     }
 
     /// `number` is the one in the route's query, and `today` the date in a series' time zone.

@@ -206,6 +206,13 @@ impl Store for SqlStore {
         )
     }
 
+    fn reserves(&mut self, subject: &str, limit: u32) -> Result<Vec<Entry>> {
+        // Looking for the text spares SQLite from parsing every row.
+        let query = "SELECT json FROM history WHERE pool = ? AND instr(json, ?) ORDER BY n DESC LIMIT ?";
+        let values = [number(Pool::Offline as u8), format!(r#""subject":{}"#, to_json(&subject)).into(), number(limit)];
+        self.database.rows(query, values)?.into_iter().map(JsonRow::parse).collect()
+    }
+
     fn history(&mut self, pool: Pool, within: Option<Extent>, limit: u32) -> Result<Vec<Entry>> {
         let (pool, limit) = (number(pool as u8), number(limit));
         let rows = match within {

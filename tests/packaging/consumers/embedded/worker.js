@@ -1,6 +1,7 @@
 // An application with the coordinator embedded. Tests send it declarations, as different versions of its code would have.
 import { DurableObject, env } from 'cloudflare:workers';
 import { MintError, nanoid, reseed, typeid, uuidv4, uuidv7 } from 'mintid';
+import { verifyProof } from 'mintid/admin';
 import { v1 } from 'mintid/uuid';
 import { Coordinator, embed } from 'mintid/worker';
 
@@ -102,6 +103,15 @@ const ROUTES = {
     const id = await reserve.next();
     reserve.close();
     return String(id);
+  },
+  async owned({ owner, forgets }) {
+    const open = () => ids.open('owned', { offline: { count: 500, owner } });
+    const [reserve, twin] = [await open(), await open()];
+    const id = await reserve.next();
+    const lease = await verifyProof(await reserve.proof(id), { key: env.MINTID_TOKEN_KEY });
+    if (forgets) await twin.forget();
+    const next = await reserve.next().then(String, ({ code }) => code);
+    return [String(id), lease.has(id) && lease.via, next];
   },
   order: nextOrder,
   wait({ ms }) {

@@ -10,6 +10,7 @@ use mintid_ledger::token::Scope;
 use mintid_ledger::{GrantRequest, strict_source};
 use worker::web_sys::Response;
 
+use super::proofs::ProofRequest;
 use crate::cache::{self, CachedSource};
 use crate::http::auth::Credential;
 use crate::http::call::Call;
@@ -67,7 +68,12 @@ pub async fn lease(call: &Call, name: &str) -> Result<Response> {
     match Credential::of(call).and_then(|credential| credential.check(name, Scope::Lease).map(|()| credential)) {
         Ok(credential) => {
             let request = json::parse(&call.body().await?)?;
-            Ok(respond::json(&take_lease(call, &credential, name, request).await?))
+            let proof = ProofRequest::of(call)?;
+            let lease = take_lease(call, &credential, name, request).await?;
+            Ok(match proof {
+                Some(proof) => respond::json(&proof.answer(call, name, credential.caller(), lease).await),
+                None => respond::json(&lease),
+            })
         }
         // A client learns the kind of a source by asking for a lease, and needs only to mint on a strict one.
         Err(refusal) => match mintable(call, &Credential::of(call), name).await {

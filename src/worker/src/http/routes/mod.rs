@@ -5,6 +5,7 @@ mod leaf;
 mod metrics;
 mod minting;
 mod plan;
+mod proofs;
 mod readiness;
 mod recovery;
 mod series;
