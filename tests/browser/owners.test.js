@@ -43,7 +43,10 @@ for (const [definition, size] of [
     assert.equal((await device.open(await device.page(), source, ben)).code, 'unavailable');
 
     await first.evaluate(() => ids.forget());
-    // On a sequence each has a slice in hand, so only the message can have closed it.
+    // Asking for no ID begins no transaction, so only the message can close these.
+    for (const realm of [second, worker]) {
+      await eventually(() => realm.evaluate(() => ids.take(0).then(() => false, Boolean)));
+    }
     assert.deepEqual(await Promise.all([first, second, worker].map(minter)), ['closed', 'closed', 'closed']);
     assert.equal(await deaf.evaluate(() => ids.take(50_000).catch(({ code }) => code)), 'closed');
     assert.equal((await device.open(first, source, ana)).code, 'unavailable', 'nothing of the reserve is left');
