@@ -11,6 +11,8 @@ import { type Transport, Unreachable } from './transport.ts';
 interface Supply {
   transport: Transport;
   source: string;
+  /** Sends in place of `transport`, to add to its requests. */
+  sender?: Pick<Transport, 'post'>;
   /** Passes the stored record to `change`, and resolves once what that returns is durable. */
   transact?: ((change: (record: unknown) => unknown) => Promise<void>) | undefined;
   report?(): void;
@@ -140,8 +142,8 @@ export class Host implements Listener {
   }
 
   async #send(scope: Scope, key: number, path: string, body: unknown, patienceMs: number): Promise<void> {
-    const { transport, source } = this.#supply as Supply;
-    await transport.post({ source, path, body, patienceMs, closing: this.#closing?.signal }).then(
+    const { transport, source, sender = transport } = this.#supply as Supply;
+    await sender.post({ source, path, body, patienceMs, closing: this.#closing?.signal }).then(
       (reply) => scope.minter.receive(key, reply.body, Object(reply.body).ids, reply.stripe, ...clocks()),
       (error: MintError) => scope.minter.failed(key, error, error instanceof Unreachable, ...clocks()),
     );

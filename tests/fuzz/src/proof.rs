@@ -30,5 +30,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let (lease, grantee) = (Lease::Sequence(Segment { run: RUN, stripe: 0, generation: 0 }), held.grantee.clone());
     let extended = Proof::read(&prove(lease, &grantee, Some(held), None, KEY).proof.unwrap(), [KEY]).unwrap();
     assert_eq!(extended.grantee, grantee);
-    assert!(matches!(extended.granted, Granted::Sequence(Segment { run, .. }) if RUN.into_iter().all(|id| run.holds(id))));
+    assert!(
+        matches!(extended.granted, Granted::Sequence(Segment { run, .. }) if RUN.into_iter().all(|id| run.holds(id)))
+    );
 });

@@ -81,11 +81,9 @@ export async function openOffline(
   const host: Host =
     known?.host ??
     new Host(create, {
-      transport: {
-        ...transport,
-        post: (request) => proofs.post(transport, request, host.minter.stock(Date.now()).left),
-      },
+      transport,
       source,
+      sender: { post: (request) => proofs.post(transport, request, host.minter.stock(Date.now()).left) },
       transact: store && ((change) => updateRecord(store, key, forgetting.around(proofs.around(change as Change)))),
       report,
     });
