@@ -6,6 +6,7 @@ import { run, unlessFresh } from './shell.ts';
 
 /** On Windows, `.bin` holds only scripts for a shell. */
 const ESBUILD = process.platform === 'win32' ? `@esbuild/win32-${process.arch}/esbuild.exe` : '.bin/esbuild';
+const WASM_OPT = 'node_modules/binaryen/bin/wasm-opt';
 
 /** Builds a Worker crate into `build` in its folder. */
 export async function buildWorker(folder: string, profile: 'small' | 'release'): Promise<void> {
@@ -21,6 +22,6 @@ export async function buildWorker(folder: string, profile: 'small' | 'release'):
     );
     // The functions' names are a seventh of the upload. Optimising too would take a minute, and gain nothing gzipped.
     const wasm = `${folder}/build/index_bg.wasm`;
-    run('wasm-opt', ['--enable-exception-handling', '--strip-debug', '--strip-producers', wasm, '-o', wasm]);
+    run('node', [WASM_OPT, '--enable-exception-handling', '--strip-debug', '--strip-producers', wasm, '-o', wasm]);
   });
 }

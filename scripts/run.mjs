@@ -4,6 +4,7 @@ import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { passSignalsTo } from './signals.mjs';
 import { ensureToolchain } from './toolchain.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -33,7 +34,7 @@ try {
 }
 
 const task = spawn('node', ['scripts/tasks.ts', ...args], { cwd: root, stdio: 'inherit' });
-for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM'])) process.on(signal, () => task.kill(signal));
+passSignalsTo(task);
 // npm passes a signal only to its shell, and some shells die of it without passing it on.
 const shell = process.ppid;
 if (args[0] === 'start') setInterval(() => process.ppid === shell || task.killed || task.kill(), 100).unref();

@@ -8,6 +8,7 @@ import { buildWasm, GENERATED, MODULES } from './build-wasm.ts';
 import { buildWorker } from './build-worker.ts';
 import { writeExports } from './entries.ts';
 import { run, runBehind, unlessFresh } from './shell.ts';
+import { passSignalsTo } from './signals.mjs';
 import { needsRelease, plainFiles, quickFiles, releaseFiles } from './suites.ts';
 
 const FUZZ = ['--manifest-path', 'tests/fuzz/Cargo.toml'];
@@ -66,7 +67,7 @@ const TASKS: Record<string, (args: string[]) => Promise<void> | void> = {
   async start(args) {
     await build();
     const server = spawn('node', [`${DIST}/cli.js`, 'serve', '--demo', ...args], { stdio: 'inherit' });
-    for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => server.kill(signal));
+    passSignalsTo(server);
     server.on('exit', (code) => process.exit(code ?? 1));
   },
   async lint() {

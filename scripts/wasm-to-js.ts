@@ -105,7 +105,7 @@ export function wasmToJs(file: string): string {
   const module = lowered(file);
   const input = file.replace(/\.wasm$/, '-lowered.wasm');
   writeFileSync(input, module.emitBinary());
-  const output = execFileSync('wasm2js', [input, '-O2', '--enable-bulk-memory'], {
+  const output = execFileSync('node', ['node_modules/binaryen/bin/wasm2js', input, '-O2', '--enable-bulk-memory'], {
     encoding: 'utf8',
     maxBuffer: 2 ** 28,
   });

@@ -1,6 +1,6 @@
 // `mintid serve`: its folder, its secrets, and what it prints.
 import assert from 'node:assert/strict';
-import { execFile, execSync, spawn } from 'node:child_process';
+import { execFile, execFileSync, execSync, spawn } from 'node:child_process';
 import { globSync, readFileSync, statSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
@@ -87,6 +87,24 @@ for (const signal of ['SIGKILL', 'SIGTERM']) {
     assert.deepEqual(await server.ok('GET', '/healthz'), { ok: true });
   });
 }
+
+test('a folder stays locked while workerd outlives the command', async (t) => {
+  const server = await startServer(t);
+  const children = (...filter) => execFileSync('pgrep', ['-P', server.pid, ...filter], { encoding: 'utf8' });
+  const workerd = Number(children('-x', 'workerd'));
+  const watcher = children()
+    .trim()
+    .split('\n')
+    .map(Number)
+    .find((pid) => pid !== workerd);
+  try {
+    for (const pid of [watcher, server.pid]) process.kill(pid, 'SIGKILL');
+    await assert.rejects(serve(['--data', server.data]), { code: 1, stderr: /another server is using/ });
+  } finally {
+    process.kill(workerd, 'SIGKILL');
+  }
+  await server.restart();
+});
 
 test('npm start serves the demo, and stops when npm is told to', async (t) => {
   const npm = spawn('npm', ['start', '--', '--port', '0', '--data', scratchFolder()], {

@@ -4,14 +4,9 @@ import { fileURLToPath } from 'node:url';
 import { type Command, parseOptions, UsageError } from './command.ts';
 import { workerName } from './init/name.ts';
 import { projectFiles, STEPS, VENDORED } from './init/project.ts';
+import { shellPath } from './shell-path.ts';
 
 const PACKAGE = fileURLToPath(new URL('../..', import.meta.url));
-
-/** A path as `cd` takes it in a POSIX shell. */
-function shellPath(path: string): string {
-  const operand = path.startsWith('-') ? `./${path}` : path;
-  return /^[\w./-]+$/.test(operand) ? operand : `'${operand.replaceAll("'", "'\\''")}'`;
-}
 
 function checkFree(folder: string, names: string[]): void {
   const entry = (name: string) => lstatSync(join(folder, name), { throwIfNoEntry: false });

@@ -47,7 +47,8 @@ Or open ${url} in a browser. Its console asks for the admin token: ${adminToken}
 function journalPlace(given: string | undefined, data: string): string {
   const place = given === undefined ? join(data, DEFAULT_JOURNAL) : required('the place after --journal', given);
   if (isBucket(place)) return place;
-  if (/^\w+:\/|^s3:/i.test(place)) throw new UsageError('--journal must be a folder, or s3://BUCKET/PREFIX');
+  // One letter is a drive on Windows.
+  if (/^\w{2,}:\/|^s3:/i.test(place)) throw new UsageError('--journal must be a folder, or s3://BUCKET/PREFIX');
   if (resolve(place) === data) throw new UsageError('--journal must not be the data folder itself; leave it out');
   return resolve(place);
 }
@@ -109,7 +110,7 @@ export const serve: Command = {
     }).then(() => closeJournal(send, journal.written).then(server.stop));
     const isRestored = async () => {
       if ((await admin.recovery.state()).copiedAt !== null) return false;
-      noteRestored();
+      await noteRestored();
       return true;
     };
     const stopWatching = watchFolder(stamper, isCopy ? isRestored : undefined, server.fail);
@@ -127,7 +128,7 @@ export const serve: Command = {
       await checkpoint(data);
     } finally {
       server.stop();
-      stopWatching();
+      await stopWatching();
       setTimeout(() => process.exit(), FLUSH_MS).unref();
     }
   },

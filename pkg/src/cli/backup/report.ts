@@ -3,6 +3,7 @@ import type { Restored } from '../../admin/recovery.ts';
 import { isoTime } from '../journal.ts';
 import { counted, describeEffect, section } from '../plans.ts';
 import { explain } from '../remote.ts';
+import { shellPath } from '../shell-path.ts';
 import type { Backup } from './file.ts';
 
 /** What came of one source. */
@@ -25,8 +26,6 @@ const HEADLINES: Record<Restored['outcome'], string> = {
 export const WHAT_MOVES =
   "Count its grants, any earlier skip, and for each crash 1,024 a stripe or ten minutes' use, whichever is more";
 
-const quoted = (word: string) => (/^[\w./:+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 /** The times of the other backups whose rows a source waits for. */
 const otherFilesOwed = ({ owedRows }: Restored, backup: Backup | undefined) =>
   Object.entries(owedRows).flatMap(([checksum, at]) => (checksum === backup?.checksum ? [] : at));
@@ -36,7 +35,7 @@ export function staysPaused({ restored }: Result, backup: Backup | undefined): b
 }
 
 function howToBound(name: string, { before, outcome }: Restored, backup: Backup | undefined): string[] {
-  const command = `mintid restore${backup ? ` ${quoted(backup.file)}` : ''}`;
+  const command = `mintid restore${backup ? ` ${shellPath(backup.file)}` : ''}`;
   const known = before?.next == null ? '' : `; its next number was ${before.next} when it was last seen`;
   return [
     ...(backup?.final && outcome === 'unbounded' ? [`if no server has run from this file: ${command} --moved`] : []),

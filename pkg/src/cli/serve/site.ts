@@ -12,7 +12,7 @@ export interface OpenSite {
   /** Whether the folder or its journal is a copy, so that the server waits for a restore. */
   isCopy: boolean;
   /** To be called once it has had one. */
-  noteRestored(): void;
+  noteRestored(): Promise<void>;
   /** What `pkg/src/worker/site.ts` reads. */
   describe(boot: string): string;
 }
@@ -22,15 +22,15 @@ export async function openSite(data: string, place: string): Promise<OpenSite> {
   const stamper = new Stamper(data);
   setDamagedFilesAside(data, stamper.hasHadJournal);
   // Before the journal's folder is made, which would pass for the trace of a lost stamp.
-  if (!stamper.copy) stamper.stamp();
+  if (!stamper.copy) await stamper.stamp();
   const journal = await serveJournal(await openJournal(place), () => stamper.check());
 
   // A journal that lies in the data folder gets into archives, and may be put to use without that folder.
   const ofJournal = isBucket(place) ? undefined : new Stamper(place);
   const hasJournal = Boolean(ofJournal && (ofJournal.copy || realpathSync(place).startsWith(realpathSync(data) + sep)));
-  const stampJournal = () => void (hasJournal && ofJournal?.stamp());
+  const stampJournal = async () => (hasJournal ? ofJournal?.stamp() : undefined);
   const copy = stamper.copy ?? ofJournal?.copy;
-  if (!copy) stampJournal();
+  if (!copy) await stampJournal();
 
   const site = {
     server: stamper.server,

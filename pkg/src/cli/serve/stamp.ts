@@ -1,8 +1,9 @@
 // Noticing that the data folder is a copy. No copy can keep the time at which a file came into being, so the server keeps
 // making a file anew and noting that time in the stamp.
 import { createHash, randomUUID } from 'node:crypto';
-import { closeSync, existsSync, fsyncSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { syncFolder } from '../../sync-folder.ts';
 import { UNIQUE_KEY } from './workerd.ts';
 
 const STAMP = 'stamp.json';
@@ -28,6 +29,8 @@ export interface Copy {
 /** Linux's birth time outlasts a `chown`, which containers do at each start. Elsewhere a copy can keep it. */
 function birthOf(file: string): string | undefined {
   const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
+  // A copy on Windows can keep every time, but gets another file ID.
+  if (stats && process.platform === 'win32') return `${stats.ino}/${stats.ctimeNs}`;
   return stats && String((process.platform === 'linux' && stats.birthtimeNs) || stats.ctimeNs);
 }
 
@@ -50,21 +53,6 @@ function findCopy(folder: string, stamp: Stamp | undefined): Copy | undefined {
   return { at: Math.floor(statSync(trace).mtimeMs), id: `unstamped/${birthOf(trace)}` };
 }
 
-function replace(folder: string, name: string, text: string): void {
-  const draft = join(folder, 'stamp.new');
-  writeFileSync(draft, text, { flush: true });
-  renameSync(draft, join(folder, name));
-}
-
-function syncFolder(folder: string): void {
-  const descriptor = openSync(folder, 'r');
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
 /** A data folder's stamp, for as long as a server runs on it. */
 export class Stamper {
   readonly copy: Copy | undefined;
@@ -73,6 +61,7 @@ export class Stamper {
   readonly hasHadJournal: boolean;
   readonly #folder: string;
   #fingerprint: string;
+  #stamping: Promise<unknown> = Promise.resolve();
 
   constructor(folder: string) {
     const stamp = readStamp(folder);
@@ -95,17 +84,30 @@ export class Stamper {
     throw new Error(`${this.#folder} is no longer the folder that the server started on; start the server again`);
   }
 
-  /** Replaces both witnesses, so that a backup that is unpacked over this folder does not find its own. */
-  stamp(): void {
-    this.check();
+  /** Replaces both witnesses, so that a backup that is unpacked over this folder does not find its own. Calls take turns. */
+  stamp(): Promise<void> {
+    const stamped = this.#stamping.then(() => this.#stampNow());
+    this.#stamping = stamped.catch(() => {});
+    return stamped;
+  }
+
+  async #stampNow(): Promise<void> {
     const [folder, server] = [this.#folder, this.server];
     for (const witness of readStamp(folder)?.witness === WITNESSES[0] ? WITNESSES.toReversed() : WITNESSES) {
       const at = Date.now();
-      replace(folder, witness, `${at}\n`);
-      syncFolder(folder);
-      replace(folder, STAMP, `${JSON.stringify({ at, witness, born: birthOf(join(folder, witness)), server })}\n`);
+      this.#replace(witness, `${at}\n`);
+      await syncFolder(folder);
+      this.#replace(STAMP, `${JSON.stringify({ at, witness, born: birthOf(join(folder, witness)), server })}\n`);
       this.#fingerprint = this.#takeFingerprint();
-      syncFolder(folder);
+      await syncFolder(folder);
     }
+  }
+
+  /** It checks each time, since a folder that was swapped in meanwhile must not get this one's stamp. */
+  #replace(name: string, text: string): void {
+    this.check();
+    const draft = join(this.#folder, 'stamp.new');
+    writeFileSync(draft, text, { flush: true });
+    renameSync(draft, join(this.#folder, name));
   }
 }

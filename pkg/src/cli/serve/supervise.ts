@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { startWorkerd, type WorkerdOptions } from './workerd.ts';
 
@@ -18,8 +17,12 @@ export interface Supervised {
   fail(error: Error): void;
 }
 
-/** Node has raised it as far as it may, and workerd inherits that. */
-const openFileLimit = () => Number(execFileSync('sh', ['-c', 'ulimit -n'], { encoding: 'utf8' })) || Infinity;
+/** Node has raised it as far as it may, and workerd inherits that. Windows has no such limit. */
+function openFileLimit(): number {
+  // Or else the report would look up the name of each socket's peer.
+  const report = Object.assign(process.report, { excludeNetwork: true }).getReport();
+  return Number(Object(report).userLimits?.open_files?.soft) || Infinity;
+}
 
 /** At the limit workerd refuses connections, or ends. Either way the operator must hear which limit it is. */
 function fileLimitWatcher(fileLimit: number): (line: string) => void {

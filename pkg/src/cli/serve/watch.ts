@@ -13,10 +13,10 @@ export function watchFolder(
   onLost: (error: Error) => void,
 ) {
   let [mayStamp, isAsking, stampedAt] = [!isRestored, false, isRestored ? -Infinity : performance.now()];
-  const tryStamp = () => {
+  const tryStamp = async () => {
     stampedAt = performance.now();
     try {
-      if (mayStamp) stamper.stamp();
+      if (mayStamp) await stamper.stamp();
     } catch {
       // The last stamp stands, and /readyz reports a disk that is full.
     }
@@ -37,6 +37,6 @@ export function watchFolder(
   }, CHECK_EVERY_MS).unref();
   return () => {
     clearInterval(timer);
-    tryStamp();
+    return tryStamp();
   };
 }

@@ -41,7 +41,7 @@ export interface Workerd {
   /** Resolves to the exit status, or to `null` after a signal. */
   exited: Promise<number | null>;
   stop(): void;
-  /** Lets it answer what it has begun and close its files, and then stops it. */
+  /** Lets it answer what it has begun and close its files, and then stops it. Windows stops it at once. */
   drain(): void;
 }
 
@@ -90,19 +90,30 @@ function config({ modules, variables, page, journal }: WorkerdOptions): string {
     );`;
 }
 
-/** Ends a child when this process dies, even by SIGKILL: the shell's input closes then. */
+/** Ends a child when this process dies, even by SIGKILL: the watcher's input closes then. */
 function tieToThisProcess(pid: number, exited: Promise<unknown>): void {
-  const watcher = spawn('sh', ['-c', 'trap "" INT TERM HUP; read _; kill -9 "$0"', String(pid)], {
+  const script = `for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
+    try { require('node:fs').readSync(0, Buffer.alloc(1)); } finally { process.kill(${pid}, 'SIGKILL'); }`;
+  const watcher = spawn(process.execPath, ['-e', script], {
+    env: { ...process.env, NODE_OPTIONS: '' },
     stdio: ['pipe', 'ignore', 'ignore'],
     detached: true,
   });
   exited.then(() => watcher.kill('SIGKILL'));
 }
 
+/** Windows may refuse while workerd has the files open. They hold no secret. */
+function tryToRemove(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch {}
+}
+
 function whyNotStarted({ host, port, data }: WorkerdOptions, lastWords: string[]): string {
   const said =
     lastWords.find((line) => /sqlite|bind\(|getaddrinfo|DNS/i.test(line)) ?? lastWords[0] ?? 'it gave no reason';
-  if (/address already in use/i.test(said)) return `${host}:${port} is in use; pass another --port`;
+  if (/address already in use|only one usage of each socket address/i.test(said))
+    return `${host}:${port} is in use; pass another --port`;
   if (/bind\(|getaddrinfo|DNS/.test(said))
     return `workerd could not listen on ${host}:${port}; check --host and --port: ${said}`;
   if (!/sqlite/i.test(said)) return `workerd could not start: ${said}`;
@@ -132,6 +143,7 @@ export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
     });
     await once(child, 'spawn');
     const exited = once(child, 'close').then(([status]) => status as number | null);
+    exited.then(() => tryToRemove(folder));
     tieToThisProcess(child.pid as number, once(child, 'exit'));
     relay(child.stdout as Readable, output, process.stdout);
     const lastWords = relay(child.stderr as Readable, output, process.stderr, options.onError);
@@ -144,6 +156,6 @@ export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
     const drain = () => child.kill('SIGTERM') && setTimeout(stop, DRAIN_MS).unref();
     return { port: JSON.parse(line).port, pid: child.pid as number, exited, stop, drain };
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    tryToRemove(folder);
   }
 }
