@@ -39,6 +39,12 @@ export function checkText(name: string, value: unknown): string {
   throw invalid(`${name} must be a string, not ${show(value)}`);
 }
 
+/** Half of a surrogate pair has no UTF-8, so it would be sent as another text, or not at all. */
+export function checkWellFormed(name: string, text: string): string {
+  if (!/[\ud800-\udfff]/u.test(text)) return text;
+  throw invalid(`${name} ${show(text)} has half of a surrogate pair, as when text is cut in the middle of an emoji`);
+}
+
 export function checkOptionalText(name: string, value: unknown): string | undefined {
   return value === undefined ? value : checkText(name, value);
 }

@@ -1,7 +1,7 @@
 export { connect } from './client/connect.ts';
 export type { ConnectOptions } from './client/http.ts';
 export type { Client, Ids, LeaseStore, OfflineIds, OfflineOptions, OpenOptions, Stock } from './client/ids.ts';
-export type { IssuedNumber, NumberRequest, Series, SeriesOptions } from './client/series.ts';
+export type { IssuedNumber, NumberRequest, Series, SeriesOptions } from './client/numbers.ts';
 export { createSnowflake, type SnowflakeOptions } from './client/snowflake.ts';
 export { type ErrorCode, MintError } from './error.ts';
 export type { RandomGenerator, TimedGenerator } from './formats/generators.ts';

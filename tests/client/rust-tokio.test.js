@@ -50,9 +50,9 @@ async function setUp(t, delayMs = 0) {
 
 test('1,000 tasks that start together share a few requests, on every kind of source', async (t) => {
   const { proxy, play } = await setUp(t, 20);
-  for (const source of ['orders', 'events', 'tickets']) {
+  for (const source of ['orders', 'events', 'tickets', 'invoices']) {
     proxy.requests = 0;
-    assert.equal(assertUnique([(await play('crowd', source)).map(BigInt)]), 1_000);
+    assert.equal(assertUnique([(await play(source === 'invoices' ? source : 'crowd', source)).map(BigInt)]), 1_000);
     assert.ok(proxy.requests <= 5, `${source}: ${proxy.requests} requests`);
   }
 });
@@ -84,12 +84,15 @@ test('each failure names its cause', async (t) => {
     [(response) => response.destroy(), /^unavailable: .*cannot be reached.*has a source: true/],
     [() => true, /^unavailable: no ID came within 1000 ms/],
     [(response) => response.writeHead(308, { location: '/elsewhere' }).end(), /^invalid_argument: .*redirect/],
+    [(response) => response.writeHead(413).end(), /^too_large: the server answered 413/],
+    [(response) => response.writeHead(429, { 'retry-after': '60' }).end(), /^unavailable: the server answered 429/],
     [(response) => response.end('x'.repeat(2 ** 21)), /^too_large/],
   ]) {
     proxy.meddle = meddle;
     assert.match((await play('open', 'orders'))[0], cause);
   }
   proxy.meddle = () => false;
+  assert.match((await play('hang', 'orders'))[0], /token function gave no answer/);
   assert.match((await play('open', 'other'))[0], /^forbidden/);
   assert.match((await play('open', '../orders'))[0], /^invalid_argument/);
   const typed = { MINTID_URL: `${env.MINTID_URL}/`, MINTID_TOKEN: ` ${env.MINTID_TOKEN}\r\n` };

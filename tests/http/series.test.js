@@ -356,3 +356,47 @@ test('a number writes three rows, and the metrics show the storage', async () =>
   const metrics = (await server.request('GET', '/metrics')).text;
   assert.match(metrics, new RegExp(`^mintid_register_bytes\\{source="${name}",stripe="0"\\} [1-9]\\d+$`, 'm'));
 });
+
+test('a batch has a result for each request, from one call to each stripe', async () => {
+  const name = await server.newSource({ kind: 'series', stripes: 4 });
+  const path = `/v1/sources/${name}/numbers`;
+  const request = { subject: 'till', sources: [name], scopes: ['mint'], ttlMs: 60_000, keys: ['a', 'b', 'c'] };
+  const { token } = await server.ok('POST', '/v1/tokens', request);
+  const requests = [
+    { key: 'a', ref: '1' },
+    { key: 'other' },
+    { key: 'b' },
+    { key: 'c', date: 'soon' },
+    { key: 'a', ref: '1' },
+    { key: 'a' },
+  ];
+  const { id, results } = await server.ok('POST', path, { id: 'first', requests }, token);
+  assert.equal(id, 'first');
+  assert.deepEqual(
+    results.map(({ code, key, n, repeated }) => code ?? `${key}${n}${repeated ? ' again' : ''}`),
+    ['a1', 'forbidden', 'b1', 'invalid_argument', 'a1 again', 'a2'],
+  );
+  assert.deepEqual(results[0], await server.ok('POST', path, requests[0]));
+  assert.deepEqual(await server.ok('POST', path, '\ufeff {"requests":[]}'), { results: [] });
+
+  for (const [body, status, detail] of [
+    [{ requests: [{}, { reference: 'a' }] }, 400, /requests\[1\].*unknown field `reference`/],
+    [{ requests: {} }, 400, /requests/],
+    [{ requests: Array(501).fill({}) }, 413, /501 items/],
+  ]) {
+    const answer = await server.request('POST', path, { body });
+    assert.equal(answer.status, status);
+    assert.match(answer.json.detail, detail);
+  }
+});
+
+test('requests for one number that wait together share a call to the object', async () => {
+  const path = `/v1/sources/${await server.newSource({ kind: 'series' })}/numbers`;
+  const calls = () => server.metric('isolate_coordinator_calls_total');
+  const [first, before] = [await calls(), await calls()];
+  const issued = await Promise.all(Array.from({ length: 200 }, (_, ref) => server.ok('POST', path, { ref: `${ref}` })));
+  const made = (await calls()) - before - (before - first);
+  assert.ok(made <= 100, `${made} calls`);
+  assert.ok(issued.every(({ ref }, index) => ref === `${index}`));
+  assert.equal(new Set(issued.map(({ n }) => n)).size, 200);
+});

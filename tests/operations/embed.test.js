@@ -51,6 +51,26 @@ test('a series is declared in the same way', async () => {
   assert.deepEqual([await issue('a'), await issue('b'), await issue('a')], ['B-001', 'B-002', 'B-001']);
 });
 
+for (const [source, definition] of [
+  ['many-flakes', { kind: 'snowflake', layout: 'js53' }],
+  ['many-runs', { kind: 'sequence' }],
+  ['many-tickets', { kind: 'sequence', order: 'strict' }],
+  ['many-bills', { kind: 'series' }],
+]) {
+  test(`more calls in one request than a Worker has timers all resolve: ${source}`, async () => {
+    const { distinct, calls, message } = await call('burst', { source, definition, count: 11_000 });
+    assert.ok(distinct === 11_000 && calls <= 30, message ?? `${distinct} IDs in ${calls} calls`);
+  });
+}
+
+test("Cloudflare's limit on subrequests is named, and not retried", async () => {
+  for (const thrown of ['Too many subrequests.', 'Too many API requests by single worker invocation.']) {
+    const { code, message, calls } = await call('overLimit', { message: thrown });
+    assert.deepEqual([code, calls], ['too_large', 1]);
+    assert.match(message, /Cloudflare's limit on subrequests/);
+  }
+});
+
 test('two namespaces keep their sources apart', async () => {
   const strict = { kind: 'sequence', order: 'strict' };
   const answers = [await take('twin', strict), await take('twin', strict, { binding: 'OTHER_NUMBERS' })];

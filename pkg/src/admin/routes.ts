@@ -1,4 +1,4 @@
-import { checkText, invalid } from '../arguments.ts';
+import { checkText, checkWellFormed, invalid } from '../arguments.ts';
 import type { Server } from '../client/http.ts';
 
 interface RouteOptions {
@@ -15,7 +15,7 @@ export type Send = <Answer>(method: string, path: string, options?: RouteOptions
 export function sourcePath(name: string, action = ''): string {
   // A URL would drop these from its path, and so reach another route.
   if (/^\.{0,2}$/.test(checkText('name', name))) throw invalid(`${JSON.stringify(name)} cannot be a source's name`);
-  return `/v1/sources/${encodeURIComponent(name)}${action && `/${action}`}`;
+  return `/v1/sources/${encodeURIComponent(checkWellFormed('name', name))}${action && `/${action}`}`;
 }
 
 /** JSON in which a `bigint` is a decimal string. */
@@ -31,8 +31,11 @@ function withBigints(answer: unknown, keys: string[]): unknown {
 export function sender(server: Server, timeoutMs: number): Send {
   return async (method, path, { query = {}, body, wide = [] } = {}) => {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
-    const search = given.map(([key, value]) => `${key}=${encodeURIComponent(value)}`).join('&');
-    const plain = body === undefined ? body : JSON.parse(toJson(body));
+    const search = given
+      .map(([key, value]) => `${key}=${encodeURIComponent(checkWellFormed(key, `${value}`))}`)
+      .join('&');
+    const wellFormed = (key: string, item: unknown) => (typeof item === 'string' ? checkWellFormed(key, item) : item);
+    const plain = body === undefined ? body : JSON.parse(toJson(body), wellFormed);
     const reply = await server.send(method, search ? `${path}?${search}` : path, plain, timeoutMs);
     return withBigints(reply.body, wide) as never;
   };

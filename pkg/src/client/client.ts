@@ -1,5 +1,6 @@
 import { requestScoped } from 'runtime:host';
 import { checkInteger, checkOptions, invalid } from '../arguments.ts';
+import type { MintError } from '../error.ts';
 import { Host } from './host.ts';
 import type { Client, Ids, OpenOptions } from './ids.ts';
 import { LeasedIds } from './leased.ts';
@@ -15,13 +16,16 @@ export function createClient(transport: Transport): Client {
   // A Worker opens a source in each request. All of them share one minter, and so take one worker ID.
   const hosts = new Map<string, Host>();
   const reserves = new Map<string, Reserve>();
+  const series = new Map<string, Host>();
 
   async function open(source: string, options?: OpenOptions): Promise<Ids> {
-    const { timeoutMs, keepWarm = false, ready = 0, offline } = checkOptions(options);
+    const { timeoutMs, keepWarm = false, ready = 0, offline, onError } = checkOptions(options);
     checkTimeout(timeoutMs);
     checkInteger('ready', ready, 0, 1_000_000);
     if (typeof keepWarm !== 'boolean') throw invalid('keepWarm must be true or false');
-    if (offline !== undefined) return openOffline(transport, reserves, source, offline, { timeoutMs, keepWarm, ready });
+    if (onError !== undefined && typeof onError !== 'function') throw invalid('onError must be a function');
+    const settings = { timeoutMs, keepWarm, ready, onError };
+    if (offline !== undefined) return openOffline(transport, reserves, source, offline, settings);
 
     const key = ready ? `${source} ${ready}` : source;
     let host = hosts.get(key);
@@ -31,16 +35,18 @@ export function createClient(transport: Transport): Client {
       host = new Host(create, { transport, source });
       if (requestScoped) hosts.set(key, host);
     }
+    host.onError = onError ?? host.onError;
     const ids = new LeasedIds(host, timeoutMs, requestScoped);
     try {
       if (!host.minter.isOpen(Date.now())) await host.call('open', timeoutMs);
       return ids;
     } catch (error) {
       ids.close();
-      hosts.delete(key);
+      // What it knows of an outage spares the next request its wait.
+      if ((error as MintError).code !== 'unavailable') hosts.delete(key);
       throw error;
     }
   }
 
-  return { open, series: (source, options) => openSeries(transport, source, options) } as Client;
+  return { open, series: (source, options) => openSeries(transport, series, source, options) } as Client;
 }

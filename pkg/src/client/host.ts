@@ -1,6 +1,6 @@
 // Drives a minter: it decides, and this sends, stores, sets timers and settles promises.
 import { keepAlive, requestScoped } from 'runtime:host';
-import type { Minter } from '../../generated/lease-glue.js';
+import type { Action, Minter } from '../../generated/lease-glue.js';
 import type { MintError } from '../error.ts';
 import { type Listener, listen, type Occasion } from '../formats/reseed.ts';
 import { leaseModule } from './module.ts';
@@ -18,13 +18,13 @@ interface Supply {
   report?(): void;
 }
 
-/** Calls that share one timer: all of a minter's, or in a Worker just one, whose timer and promise die with it. */
+/** Calls that share one timer: all of a minter's, or in a Worker those that one request has made in one turn. */
 interface Scope {
   minter: Minter;
+  /** In a Worker, the first call, which polls for all. */
   call?: number;
-  waiting: Map<number, [resolve: (ids: BigInt64Array) => void, reject: (error: Error) => void, caller?: object]>;
+  waiting: Map<number, [resolve: (minted: never) => void, reject: (error: Error) => void, caller?: object]>;
   timer?: Timer;
-  /** Whether a drive is due at the end of this turn. */
   isDue?: boolean;
 }
 
@@ -38,6 +38,9 @@ export class Host implements Listener {
   timed: boolean;
   readonly #supply: Supply | undefined;
   readonly #shared: Scope;
+  /** The scope that is to be driven at the end of this turn. */
+  #due: Scope | undefined;
+  onError: ((error: MintError) => void) | undefined;
   // A signal, too, belongs to the request that made it.
   readonly #closing = requestScoped ? undefined : new AbortController();
 
@@ -74,11 +77,20 @@ export class Host implements Listener {
   }
 
   call(goal: number | 'open' | 'stock', timeoutMs: number | undefined, caller?: object): Promise<BigInt64Array> {
+    const want = (minter: Minter) => minter.want(goal, timeoutMs, Date.now(), performance.now());
+    return this.enqueue(want, this.minter.strict, caller);
+  }
+
+  /** Makes the call that `want` notes. If it `shares` a request with others, it waits for the end of this turn. */
+  enqueue<Minted>(want: (minter: Minter) => number, shares: boolean, caller?: object): Promise<Minted> {
     return new Promise((resolve, reject) => {
-      const call = this.minter.want(goal, timeoutMs, ...clocks());
-      const scope = this.#scopeOf(call);
+      const { minter } = this;
+      const joined = this.#due?.minter === minter ? this.#due : undefined;
+      if (joined?.call) minter.join(joined.call);
+      const call = want(minter);
+      const scope = joined ?? this.#scopeOf(call);
       scope.waiting.set(call, [resolve, reject, caller]);
-      if (scope.minter.strict) this.#driveSoon(scope);
+      if (shares || requestScoped) this.#driveSoon(scope);
       else this.drive(scope);
     });
   }
@@ -107,7 +119,7 @@ export class Host implements Listener {
   /** Does all that the minter asks. Call it after anything that the minter has been told. */
   drive(scope = this.#scopeOf(0)): void {
     for (;;) {
-      const action = scope.minter.poll(scope.call, ...clocks());
+      const action = scope.minter.poll(scope.call, Date.now(), performance.now());
       if (action?.[0] === 'wait' && action[2] === 0) continue;
       if (action === undefined || action[0] === 'wait') {
         clearTimeout(scope.timer);
@@ -117,22 +129,38 @@ export class Host implements Listener {
       if (action[0] === 'send') keepAlive(this.#send(scope, action[1], action[2], action[3], action[4]));
       else if (action[0] === 'store') keepAlive(this.#store(scope, action[1]));
       else if (action[0] === 'report') this.#supply?.report?.();
-      else {
-        const [resolve, reject] = scope.waiting.get(action[1]) ?? [];
-        scope.waiting.delete(action[1]);
-        scope.call &&= 0;
-        if (action[0] === 'deliver') resolve?.(action[2]);
-        else reject?.(action[2]);
-      }
+      else if (action[0] === 'warn') this.#warn(action[2] as MintError);
+      else this.#settle(scope, action);
     }
   }
 
-  /** Callers that one reply has just served call again in the same turn. Waiting for them lets all share a request. */
+  #settle(scope: Scope, [kind, call, outcome]: Extract<Action, ['deliver' | 'reject', ...unknown[]]>): void {
+    // The minter has forgotten a scope if it names a call that has ended before.
+    for (const key of scope.waiting.has(call) || !scope.call ? [call] : scope.waiting.keys()) {
+      const [resolve, reject] = scope.waiting.get(key) ?? [];
+      scope.waiting.delete(key);
+      if (kind === 'deliver') resolve?.(outcome as never);
+      else reject?.(this.#supply?.transport.explain?.(outcome as MintError) ?? outcome);
+    }
+    if (scope.waiting.size === 0) scope.call &&= 0;
+  }
+
+  /** In a microtask, so that a listener which throws or mints does not disturb the minter. */
+  #warn(error: MintError): void {
+    const { onError } = this;
+    if (onError) queueMicrotask(() => onError(error));
+  }
+
+  /**
+   * Callers that one reply has just served call again in the same turn. Waiting for them lets all share a request.
+   * Each call waits for itself, since a Worker's request that is killed leaves its scope due for ever.
+   */
   async #driveSoon(scope: Scope): Promise<void> {
-    if (scope.isDue) return;
-    scope.isDue = true;
+    [this.#due, scope.isDue] = [scope, true];
     await undefined;
+    if (!scope.isDue) return;
     scope.isDue = false;
+    if (this.#due === scope) this.#due = undefined;
     this.drive(scope);
   }
 

@@ -22,6 +22,12 @@ export interface Reply {
   status: number;
 }
 
+/** How far a request has got. */
+interface Progress {
+  /** The token that it waits for. */
+  renewal?: Promise<string> | undefined;
+}
+
 /** Checked here, because `fetch` would quote a malformed one in its error. */
 function checkToken(token: unknown): string {
   if (typeof token === 'string' && /^[ -~]*$/.test(token.trim())) return token.trim();
@@ -36,14 +42,35 @@ function checkUrl(text: string | URL | undefined): string {
   throw invalid('url must be an http or https address, with no user, query or fragment');
 }
 
+const PLAIN_CODES: Record<number, string> = {
+  401: 'unauthorized',
+  403: 'forbidden',
+  404: 'not_found',
+  413: 'too_large',
+};
+
+/** A `Retry-After`, which is seconds or a date. */
+function waitMs(retryAfter: string | null): number | undefined {
+  const ms = /^\d+$/.test(`${retryAfter}`) ? Number(retryAfter) * 1000 : Date.parse(`${retryAfter}`) - Date.now();
+  return ms > 0 ? ms : undefined;
+}
+
 /** The error in a response. One that is not ours comes from something in between. */
-function refusal({ status }: Response, problem: unknown): MintError {
+function refusal({ status, headers, redirected, url }: Response, problem: unknown): MintError {
   const { code, detail, retryAfterMs } = Object(problem);
-  if (typeof code === 'string' && typeof detail === 'string') {
-    return new MintError(code, detail, typeof retryAfterMs === 'number' ? retryAfterMs : undefined);
+  const error =
+    typeof code === 'string' && typeof detail === 'string'
+      ? new MintError(code, detail, typeof retryAfterMs === 'number' ? retryAfterMs : undefined)
+      : new MintError(
+          PLAIN_CODES[status] ?? 'unavailable',
+          `the server answered ${status}, and not as mintid does`,
+          waitMs(headers.get('retry-after')),
+        );
+  // The rest of that address may hold a secret.
+  if (redirected) {
+    error.message += `, after a redirect to ${new URL(url).origin}, which can drop the token or the body; connect to the address that it leads to`;
   }
-  const plainCode = { 401: 'unauthorized', 403: 'forbidden', 404: 'not_found' }[status] ?? 'unavailable';
-  return new MintError(plainCode, `the server answered ${status}, and not as mintid does`);
+  return error;
 }
 
 /** The JSON in a response, or `undefined`. No more than `maxBytes` of it is ever held. */
@@ -74,8 +101,13 @@ export class Server implements Transport {
   readonly #fetch: ConnectOptions['fetch'];
   readonly #newToken: (() => Promise<string> | string) | undefined;
   #token: string | undefined;
+  /** The call of the token function that is under way. */
+  #renewal: Promise<string> | undefined;
+  readonly #sharesRenewal: boolean;
 
-  constructor(options: ConnectOptions) {
+  /** In a Worker, a request cannot wait for a token that another is fetching, so there `sharesRenewal` is false. */
+  constructor(options: ConnectOptions, sharesRenewal = false) {
+    this.#sharesRenewal = sharesRenewal;
     const { url, token, fetch } = checkOptions(options);
     if (fetch !== undefined && typeof fetch !== 'function') throw invalid('fetch must be a function');
     this.url = checkUrl(url);
@@ -88,7 +120,13 @@ export class Server implements Transport {
     const route = `/v1/sources/${source}/${path}`;
     const reply = await this.send('POST', route, body, patienceMs, closing, MAX_SOURCE_REPLY_BYTES);
     const stripe = reply.headers.get('mintid-stripe');
-    return { body: reply.body, stripe: stripe === null ? undefined : Number(stripe), isNew: reply.status === 201 };
+    return { body: reply.body, stripe: stripe === null ? undefined : Number(stripe) };
+  }
+
+  /** Names the token function, if a call has run out of time before its request has. */
+  explain(error: MintError): MintError {
+    if (!this.#renewal || error.code !== 'unavailable' || error.cause) return error;
+    return new MintError(error.code, `${error.message} (the token function gave no answer)`, error.retryAfterMs);
   }
 
   /** Gives up after `patienceMs`, or when `closing` aborts, even if a custom `fetch` heeds no signal. */
@@ -107,13 +145,17 @@ export class Server implements Transport {
     const aborted = new Promise<never>((_, reject) => {
       controller.signal.onabort = () => reject(new Error(`no answer within ${patienceMs} ms`));
     });
+    const progress: Progress = {};
     try {
       const init = { method, body: JSON.stringify(body), signal: controller.signal };
-      return await Promise.race([aborted, this.#exchange(this.url + path, init, maxBytes)]);
+      return await Promise.race([aborted, this.#exchange(this.url + path, init, maxBytes, progress)]);
     } catch (error) {
       if (error instanceof MintError) throw error;
       const { message, cause } = Object(error);
-      const unreachable = new Unreachable('unavailable', `${this.url} cannot be reached: ${cause?.code ?? message}`);
+      // The next request calls a function that hangs again.
+      if (progress.renewal && progress.renewal === this.#renewal && !closing?.aborted) this.#renewal = undefined;
+      const what = progress.renewal ? 'the token function gave' : `${this.url} cannot be reached:`;
+      const unreachable = new Unreachable('unavailable', `${what} ${cause?.code ?? message}`);
       throw Object.assign(unreachable, { cause: error });
     } finally {
       clearTimeout(timer);
@@ -121,9 +163,11 @@ export class Server implements Transport {
     }
   }
 
-  async #exchange(url: string, init: RequestInit, maxBytes: number): Promise<Reply> {
+  async #exchange(url: string, init: RequestInit, maxBytes: number, progress: Progress): Promise<Reply> {
     const isFresh = this.#token === undefined;
-    const token = this.#token ?? (await this.#renewToken());
+    if (isFresh && this.#newToken) progress.renewal = this.#renewToken(this.#newToken);
+    const token = progress.renewal ? await progress.renewal : this.#token;
+    progress.renewal = undefined;
     const headers = { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) };
     const send = this.#fetch ?? fetch;
     const response = await send(url, { ...init, headers });
@@ -131,16 +175,24 @@ export class Server implements Transport {
     if (response.ok && body !== undefined) return { body, headers: response.headers, status: response.status };
     if (response.status === 401 && this.#newToken) {
       if (this.#token === token) this.#token = undefined;
-      if (!isFresh) return this.#exchange(url, init, maxBytes);
+      if (!isFresh) return this.#exchange(url, init, maxBytes, progress);
     }
     throw refusal(response, body);
   }
 
-  async #renewToken(): Promise<string | undefined> {
-    if (!this.#newToken) return undefined;
+  #renewToken(newToken: () => Promise<string> | string): Promise<string> {
+    if (this.#renewal && this.#sharesRenewal) return this.#renewal;
+    const renewal = this.#fetchToken(newToken).finally(() => {
+      if (this.#renewal === renewal) this.#renewal = undefined;
+    });
+    this.#renewal = renewal;
+    return renewal;
+  }
+
+  async #fetchToken(newToken: () => Promise<string> | string): Promise<string> {
     let token: string;
     try {
-      token = await this.#newToken();
+      token = await newToken();
     } catch (cause) {
       // Its message is the application's, and could hold a secret.
       throw Object.assign(new MintError('unavailable', 'the token function failed'), { cause });

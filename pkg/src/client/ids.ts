@@ -1,4 +1,5 @@
-import type { Series, SeriesOptions } from './series.ts';
+import type { MintError } from '../error.ts';
+import type { Series, SeriesOptions } from './numbers.ts';
 
 export interface Client {
   /** Opens a source for minting. Resolves once it has a lease, from the server or from the device's storage. */
@@ -15,6 +16,8 @@ export interface OpenOptions {
   keepWarm?: boolean | undefined;
   /** Keeps this many IDs that `nextSync()` can give without yielding, as an ORM's synchronous default needs. */
   ready?: number | undefined;
+  /** Told of each failed request that has ended no call, such as a renewal in the background. Calls may still succeed. */
+  onError?: ((error: MintError) => void) | undefined;
   /** Leases a reserve of this size in advance, to mint from with no network. */
   offline?: OfflineOptions | undefined;
 }

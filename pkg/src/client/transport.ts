@@ -17,8 +17,6 @@ export interface SourceReply {
   body: unknown;
   /** Where a strict sequence's tickets came from, if that is known. */
   stripe?: number | undefined;
-  /** Whether a series has issued its number just now, and not for an earlier request. */
-  isNew?: boolean | undefined;
 }
 
 /** The way to a coordinator. */
@@ -29,6 +27,8 @@ export interface Transport {
   readonly isWipedByTests?: boolean;
   /** Rejects with a `MintError` only. */
   post(request: SourceRequest): Promise<SourceReply>;
+  /** Adds to the error of a call what only the transport knows of its cause. */
+  explain?(error: MintError): MintError;
 }
 
 /** Nothing answered at all, as when the device is offline. */

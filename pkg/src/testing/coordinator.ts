@@ -7,7 +7,7 @@ import { lazy } from '../runtime/lazy.ts';
 
 const ledgerModule = /* @__PURE__ */ lazy(start, bind);
 
-type Post = (route: string, number: number | undefined, body: string) => string;
+type Post = (route: string, number: number | undefined, total: number | undefined, body: string) => string;
 
 /** The key of proofs, and whom they name. */
 type Signer = { key: string; subject: string | undefined };
@@ -32,7 +32,7 @@ function define(name: string, definition: unknown): Post {
       Date.now(),
     );
     const dateAt = source.timeZone === undefined ? () => '' : calendar(source.timeZone);
-    return (route, number, body) => source.post(route, number, body, Date.now(), dateAt(Date.now()));
+    return (route, number, total, body) => source.post(route, number, total, body, Date.now(), dateAt(Date.now()));
   } catch (error) {
     if (error instanceof MintError) error.message = `source ${show(name)}: ${error.message}`;
     throw error;
@@ -54,8 +54,9 @@ export class MemoryCoordinator implements Transport {
   async post({ source, path, body = {} }: SourceRequest): Promise<SourceReply> {
     const post = this.#sources.get(source);
     if (!post) throw new MintError('unknown_source', `no source is named ${show(source)}; pass it to testClient`);
-    const [, route = '', number] = /^(\w+)(?:\?\w+=(\d+))?/.exec(path) ?? [];
-    const reply = JSON.parse(post(route, number === undefined ? undefined : Number(number), toJson(body)));
+    const [, route = '', ...query] = /^(\w+)(?:\?\w+=(\d+))?(?:&total=(\d+))?/.exec(path) ?? [];
+    const [number, total] = query.map((digits) => (digits ? Number(digits) : undefined));
+    const reply = JSON.parse(post(route, number, total, toJson(body)));
     if (!path.includes('&proof=')) return reply;
     const [held = '', { key, subject }] = [/&extend=([^&]*)/.exec(path)?.[1], this.#signer];
     return { body: JSON.parse(ledgerModule().Source.prove(source, toJson(reply.body), held, subject, key)) };

@@ -97,6 +97,16 @@ impl Error {
         Self::new(Code::InvalidArgument, message)
     }
 
+    /// A server's error. A code from a newer server is retried if it says how long to wait, and is final otherwise.
+    pub(crate) fn answered(code: &str, message: String, retry_after_ms: Option<u64>) -> Self {
+        let unknown = if retry_after_ms.is_some() { Code::Unavailable } else { Code::Conflict };
+        Self { retry_after_ms, ..Self::new(Code::from_name(code).unwrap_or(unknown), message) }
+    }
+
+    pub(crate) fn not_ours() -> Self {
+        Self::new(Code::Unavailable, "the server answered, but not as mintid does")
+    }
+
     /// Fails with [`InvalidArgument`](Code::InvalidArgument) and `rule`, unless the rule `holds`.
     #[inline]
     pub fn require(holds: bool, rule: &'static str) -> Result<()> {

@@ -2,7 +2,6 @@
 
 use crate::client::Minter;
 pub use crate::client::holder::{Holder, Pending};
-pub use crate::client::retry::Retry;
 pub use crate::client::sizing::Sizing;
 pub use crate::client::windows::Stall;
 pub use crate::ids::date::iso_date;
@@ -13,6 +12,7 @@ pub use crate::ids::inspect::time_of_bare;
 pub use crate::protocol::decimal::Decimal;
 pub use crate::protocol::lease::{HORIZON_MS, LEAD_MS, MAX_RESERVE_MS, MAX_RUN, MAX_STRIPES, MAX_TICKETS};
 pub use crate::protocol::name::check_name;
+pub use crate::protocol::series::MAX_NUMBERS;
 
 /// The holder inside a minter.
 pub fn holder_of(minter: &mut Minter) -> &mut Holder {

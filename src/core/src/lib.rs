@@ -22,11 +22,11 @@ pub use ids::layout::{Field, Layout, LayoutSpec};
 pub use native::tokio;
 #[cfg(feature = "system")]
 pub use native::{
-    FileStore, Ids, IssuedNumber, ReserveStore, Series, SourceTransport, backfill, ksuid, nanoid, nanoid_with, reseed,
-    typeid, ulid, uuidv4, uuidv7,
+    FileStore, Ids, ReserveStore, Series, SourceTransport, backfill, ksuid, nanoid, nanoid_with, reseed, typeid, ulid,
+    uuidv4, uuidv7,
 };
 pub use protocol::lease::{Lease, LeaseRequest, Run, Segment, Window};
-pub use protocol::series::NumberRequest;
+pub use protocol::series::{IssuedNumber, NumberRequest};
 pub use uuid::Uuid;
 
 /// The IDs that need no coordinator, and generators of them that take the time and random bytes as arguments.

@@ -25,7 +25,7 @@ pub fn lost_stripe(stripe: u32) -> Error {
 /// The error for an operation that belongs to another kind of source.
 pub fn not_for(kind: &Kind) -> Error {
     let hint = match kind {
-        Kind::Series(_) => ", which issues one number at a time: use series().issue(), mintid issue or POST …/numbers",
+        Kind::Series(_) => ", which numbers documents: use series().issue(), mintid issue or POST …/numbers",
         _ => "",
     };
     Error::new(Code::Conflict, format!("that does not apply to a {} source{hint}", kind.name()))

@@ -23,7 +23,8 @@ pub enum Caller {
 }
 
 impl Caller {
-    pub(super) fn subject(&self) -> Option<&str> {
+    /// Whom quotas and blocks apply to, if anyone.
+    pub fn subject(&self) -> Option<&str> {
         if let Self::Subject(subject) = self { Some(subject) } else { None }
     }
 }
@@ -37,6 +38,7 @@ pub struct GrantRequest {
     /// Who asks.
     pub caller: Caller,
     /// How many numbers are needed now: by default all. The rest is fetched ahead, and is cut to a small part of what is left.
+    /// For tickets it may be more than are asked for, when later requests are to bring the rest.
     pub need: Option<u32>,
     /// Whether to send the record with the lease, so that the sender needs no other call.
     #[serde(default, skip_serializing_if = "Not::not")]

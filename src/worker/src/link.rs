@@ -157,6 +157,11 @@ async fn send<T: DeserializeOwned>(
 
     let text = match select(pin!(deliver(&namespace, &letter)), pin!(sleep(patience_ms(message)))).await {
         Either::Left((Ok(text), _)) => text,
+        Either::Left((Err(thrown), _)) if is_out_of_subrequests(&thrown) => {
+            let message = "this request has reached Cloudflare's limit on subrequests, of 1,000 on the free plan: make \
+                           calls together, as with Promise.all, so that they share one, or go on in another request";
+            return Err(Error::new(Code::TooLarge, message));
+        }
         Either::Left((Err(thrown), _)) => {
             let message = match thrown.overloaded() {
                 Some(true) => "the coordinator is overloaded".to_owned(),
@@ -177,6 +182,12 @@ async fn send<T: DeserializeOwned>(
         }
         _ => error,
     }))
+}
+
+/// The runtime gives this error no code.
+fn is_out_of_subrequests(thrown: &Thrown) -> bool {
+    let cause = describe(thrown);
+    cause.contains("Too many subrequests") || cause.contains("Too many API requests")
 }
 
 /// Under `mintid serve` an object is a file, which the journal can stand in for.

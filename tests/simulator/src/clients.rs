@@ -234,6 +234,7 @@ impl World {
                 Action::Send(request) => self.send(at, request),
                 Action::Store(key) => self.messages.push(Message::Transaction(at, key)),
                 Action::Report(_) => self.events.note(Event::StockReported),
+                Action::Warn(_) => {}
                 Action::Wait(timer) => {
                     let timers = &mut self.clients[index].timers;
                     timers.remove(&at.scope);

@@ -58,6 +58,7 @@ events! {
     Switched = "pauses, resumptions and retirements",
     Number = "numbers of a series",
     NumberRepeated = "numbers given again to their ref",
+    SharedBatch = "requests that calls for numbers shared",
     SeriesAdvanced = "advances of a series",
     Written = "writes to a journal",
     WriteRefused = "journal writes that another came before",

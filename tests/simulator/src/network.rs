@@ -102,7 +102,7 @@ impl World {
                 self.deliver(Message::Reply(no_answer(), slot.clone()))
             }
             Message::Answer(to, request, _) if self.rng.bool() => {
-                self.receive(*to, *request, Err(Failure::unreachable("no answer came".into())))
+                self.receive(*to, request.clone(), Err(Failure::unreachable("no answer came".into())))
             }
             // The host hears nothing at all, and only the minter's own timers are left.
             Message::Answer(..) => {}

@@ -24,7 +24,7 @@ impl World {
         }
         if self.bug == Some(Bug::RequestForEachCall) && client.calls.len() > 1 {
             self.judge_request(to, &request);
-            self.forward(to, request);
+            self.forward(to, request.clone());
         }
         match self.clients[to.index].last_reply.clone() {
             Some(lease) if self.replays && one_in(&mut self.rng, 20) => {
@@ -43,8 +43,8 @@ impl World {
     fn judge_request(&mut self, to: Address, request: &Request) {
         let (index, awaited) = (to.index, self.awaited(to.index));
         let client = &mut self.clients[index];
-        // In a Worker, a request may have died with its sender, so others wait for only part of its patience.
-        let alone_ms = request.patience_ms / if to.scope.is_some() { 3 } else { 1 };
+        // In a Worker, a request may have died with its sender, so others wait for only a second.
+        let alone_ms = if to.scope.is_some() { 1_000 } else { request.patience_ms };
         let earlier = client.flight.replace((request.key, self.now_ms + alone_ms));
         let is_alone = earlier.is_none_or(|(_, until_ms)| until_ms <= self.now_ms);
         self.oracle

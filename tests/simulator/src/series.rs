@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use mintid::client::{Action, Grant, Key, Minter, Now, NumberBatch, NumberResults};
 use mintid::internal::Decimal;
-use mintid::{NumberRequest, Result};
+use mintid::{IssuedNumber, NumberRequest, Result};
 use mintid_ledger::series::{Advance, Date, Entry, Query, Series, normalize};
 use mintid_ledger::{Caller, Kind};
 
@@ -22,8 +23,18 @@ fn given(key: &str) -> Option<String> {
     (!key.is_empty()).then(|| key.to_owned())
 }
 
+/// A client whose calls go through a minter, and so share requests.
+#[derive(Default)]
+struct Till {
+    minter: Minter,
+    /// The document of each call that waits.
+    calls: BTreeMap<Key, usize>,
+    last_reply: Option<NumberResults>,
+}
+
 #[derive(Default)]
 pub struct Documents {
+    till: Till,
     sent: Vec<NumberRequest>,
     /// What each key and ref was told, unless that was lost with no journal.
     pub told: BTreeMap<(String, String), Entry>,
@@ -38,7 +49,10 @@ pub struct Documents {
 }
 
 impl Documents {
-    pub fn note(&mut self, entry: &Entry, oracle: &mut Oracle) {
+    pub fn note(&mut self, number: &IssuedNumber, oracle: &mut Oracle) {
+        let IssuedNumber { text, n, key, period, reference, at_ms, subject, .. } = number.clone();
+        let (text, n, reference) = (Some(text), Decimal(n), Some(reference));
+        let entry = &Entry { text, n, key, period, reference, at_ms, subject, skipped_from: None };
         let (key, reference) = (entry.key.clone(), entry.reference.clone().unwrap_or_default());
         let first = self.told.entry((key.clone(), reference.clone())).or_insert_with(|| entry.clone());
         oracle.require(first == entry, Rule::OneNumber, || format!("{first:?} became {entry:?}"));
@@ -79,17 +93,79 @@ impl World {
         Date::in_utc(START_MS + if self.rng.bool() { 0 } else { self.rng.u64(..8 * DAY_MS) })
     }
 
-    /// Sends a new document, or an earlier one again.
-    pub fn send_document(&mut self, server: &Rc<Server>) {
+    /// A new document, or an earlier one again.
+    fn any_document(&mut self) -> usize {
         let count = self.documents.sent.len();
         let index = self.rng.choice(0..count).filter(|_| one_in(&mut self.rng, 3)).unwrap_or(count);
         if index == count {
             let key = given(pick(&mut self.rng, &KEYS));
             self.documents.sent.push(NumberRequest { key, reference: Some(count.to_string()), date: None });
         }
-        let caller = if self.rng.bool() { Caller::Admin } else { Caller::Subject("till".into()) };
-        let work = self.request_number(server, index, caller);
-        self.spawn(server, None, work, |_, _| {});
+        index
+    }
+
+    /// Sends one document in a request of its own, or a few through the till.
+    pub fn send_document(&mut self, server: &Rc<Server>) {
+        if one_in(&mut self.rng, 3) {
+            for _ in 0..self.rng.u8(1..4) {
+                let (index, timeout_ms, now) =
+                    (self.any_document(), pick(&mut self.rng, &[500, 10_000]), self.till_clocks());
+                let Documents { till, sent, .. } = &mut self.documents;
+                till.calls.insert(till.minter.want_number(sent[index].clone(), timeout_ms, now), index);
+            }
+        } else {
+            let (index, caller) = (self.any_document(), self.any_caller());
+            let work = self.request_number(server, index, caller);
+            self.spawn(server, None, work, |_, _| {});
+        }
+        self.drive_till();
+    }
+
+    fn any_caller(&mut self) -> Caller {
+        if self.rng.bool() { Caller::Admin } else { Caller::Subject("till".into()) }
+    }
+
+    fn till_clocks(&self) -> Now {
+        Now { wall_ms: self.now_ms, steady_ms: self.now_ms }
+    }
+
+    fn drive_till(&mut self) {
+        loop {
+            let (now, Documents { till, sent, .. }) = (self.till_clocks(), &mut self.documents);
+            match till.minter.poll(None, now) {
+                Action::Deliver(call, minted) => {
+                    let asked = &sent[till.calls.remove(&call).expect("a call ends once")];
+                    let key = normalize("key", asked.key.as_deref().unwrap_or_default()).ok();
+                    let told = minted.number.map(|number| (Some(number.key), Some(number.reference)));
+                    let is_its_own = told == Some((key, asked.reference.clone()));
+                    self.oracle.require(is_its_own, Rule::OneNumber, || format!("{asked:?} was told {told:?}"));
+                }
+                Action::Reject(call, _) => _ = till.calls.remove(&call).expect("a call ends once"),
+                Action::Send(request) => self.send_batch(request.key, request.numbers.expect("a batch")),
+                Action::Wait(_) => return,
+                Action::Store(_) | Action::Report(_) | Action::Warn(_) => {}
+            }
+        }
+    }
+
+    /// Its answer may be lost, or an earlier one may come in its place.
+    fn send_batch(&mut self, key: Key, NumberBatch { id, requests }: NumberBatch) {
+        if requests.len() > 1 {
+            self.events.note(Event::SharedBatch);
+        }
+        let (server, caller, today) = (self.any_server(), self.any_caller(), self.any_date());
+        let (series, source) = (self.series().expect("a series"), server.source());
+        let work = async move {
+            Ok(NumberResults { id, results: source.registers(&series).issue(&requests, &caller, today).await })
+        };
+        self.spawn(&server, None, work, move |world, reply| {
+            let (now, till) = (world.till_clocks(), &mut world.documents.till);
+            let earlier = std::mem::replace(&mut till.last_reply, reply.clone().ok());
+            let reply = earlier.filter(|_| world.replays && one_in(&mut world.rng, 3)).map_or(reply, Ok);
+            if !one_in(&mut world.rng, 10) {
+                till.minter.receive(key, reply.map(Grant::Numbers).map_err(Into::into), now, world.rng.u8(..));
+            }
+        });
     }
 
     fn request_number(
@@ -100,7 +176,7 @@ impl World {
     ) -> impl Future<Output = Result<()>> + use<> {
         let (series, source) = (self.series().expect("a series"), server.source());
         let (request, today) = (self.documents.sent[index].clone(), self.any_date());
-        async move { source.registers(&series).issue(&request, caller, today).await.map(drop) }
+        async move { source.registers(&series).issue(&[request], &caller, today).await.remove(0).map(drop) }
     }
 
     pub fn advance_series(&mut self) {

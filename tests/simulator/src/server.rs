@@ -230,10 +230,12 @@ impl World {
                     self.oracle.check_lease(&asked.request, lease, clock_ms);
                 }
             }
-            (_, Ok(Reply::Series(series::Reply::Issued(issued)))) => {
+            (_, Ok(Reply::Series(series::Reply::Issued(results)))) => {
                 let event = if is_rival { Event::RivalGrant } else { Event::Number };
-                self.events.note(if issued.repeated { Event::NumberRepeated } else { event });
-                self.documents.note(&issued.row.entry, &mut self.oracle);
+                for number in results.iter().flatten() {
+                    self.events.note(if number.repeated { Event::NumberRepeated } else { event });
+                    self.documents.note(number, &mut self.oracle);
+                }
             }
             (_, Err(refusal)) => match refusal.code {
                 Code::Unavailable => self.events.note(Event::Refused),

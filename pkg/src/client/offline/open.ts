@@ -2,7 +2,7 @@ import { requestScoped } from 'runtime:host';
 import { checkInteger, checkOptions, invalid, show } from '../../arguments.ts';
 import { checkId } from '../../proof.ts';
 import { Host } from '../host.ts';
-import type { LeaseStore, OfflineIds, OfflineOptions, Stock } from '../ids.ts';
+import type { LeaseStore, OfflineIds, OfflineOptions, OpenOptions, Stock } from '../ids.ts';
 import { LeasedIds } from '../leased.ts';
 import { leaseModule } from '../module.ts';
 import { checkName } from '../name.ts';
@@ -61,7 +61,7 @@ export async function openOffline(
   reserves: Map<string, Reserve>,
   source: string,
   offline: OfflineOptions,
-  { timeoutMs, keepWarm, ready }: { timeoutMs: number | undefined; keepWarm: boolean; ready: number },
+  { timeoutMs, keepWarm, ready, onError }: OpenOptions & { keepWarm: boolean; ready: number },
 ): Promise<OfflineIds> {
   const { ms, count, slice, store = defaultStore() } = checkOptions(offline, 'offline');
   const key = `${transport.url}/v1/sources/${checkName(source)}${ownerSuffix(offline)}`;
@@ -88,6 +88,7 @@ export async function openOffline(
       report,
     });
   const forgetting = known?.forgetting ?? new Forgetting(key, store, transport, end);
+  host.onError = onError ?? host.onError;
   if (sharedAs) reserves.set(sharedAs, { host, low, proofs, forgetting });
   if (reserves.size > MAX_SHARED_RESERVES) reserves.delete(reserves.keys().next().value as string);
   const [ids, stopFollowing] = [new LeasedIds(host, timeoutMs, requestScoped), followNetwork(host)];

@@ -9,7 +9,7 @@ const REFUSED_PAUSE_MS: u64 = 5_000;
 /// However long a server asks for, it is asked again after this, since an operator may have lifted the limit.
 pub(super) const MAX_QUIET_MS: u64 = 30_000;
 pub(super) const FIRST_PATIENCE_MS: u64 = 3_000;
-const MAX_PATIENCE_MS: u64 = 12_000;
+pub(super) const MAX_PATIENCE_MS: u64 = 12_000;
 
 /// Spaces out a holder's requests.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

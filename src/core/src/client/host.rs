@@ -2,7 +2,8 @@
 
 use super::device::Stock;
 use super::sizing::Reserve;
-use crate::{Code, Error, Lease, LeaseRequest, Run};
+use crate::protocol::series::{NumberBatch, NumberResults};
+use crate::{Code, Error, IssuedNumber, Lease, LeaseRequest, Run};
 
 /// How a minter is to behave.
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,17 +62,21 @@ pub enum Action {
     Store(Key),
     /// The reserve has become low, or is no longer low.
     Report(Stock),
+    /// A request has failed, and no call has ended with that. Tell whoever watches.
+    Warn(Error),
     /// Nothing, until something happens or the timer fires. It replaces the last timer of whoever polled.
     Wait(Option<Timer>),
 }
 
-/// A call's IDs.
+/// A call's IDs, or its number of a series.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Minted {
     /// The IDs, in order.
     pub runs: Vec<Run>,
     /// The stripe that granted them, if they are tickets.
     pub stripe: Option<u32>,
+    /// What a call of [`Minter::want_number`](super::Minter::want_number) has been issued.
+    pub number: Option<Box<IssuedNumber>>,
 }
 
 impl Minted {
@@ -109,23 +114,31 @@ pub struct Timer {
 }
 
 /// A request to the coordinator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request {
     /// For [`Minter::receive`](super::Minter::receive).
     pub key: Key,
-    /// The lease to ask for, or `None` to ask a strict sequence for tickets.
+    /// The lease to ask for, if any.
     pub lease: Option<LeaseRequest>,
+    /// What to ask of a series. With neither this nor a lease, it asks a strict sequence for tickets.
+    pub numbers: Option<NumberBatch>,
     /// How many numbers are needed now. Whatever a lease asks for beyond these is fetched ahead, and may be cut.
     pub need: u32,
+    /// How many tickets the call lacks, if that is more than one request can bring.
+    pub total: Option<u32>,
     /// How long to wait for the reply.
     pub patience_ms: u64,
 }
 
 impl Request {
-    /// Where to post it over HTTP, below `/v1/sources/{name}/`. A lease request goes in the body.
+    /// Where to post it over HTTP, below `/v1/sources/{name}/`. `lease` or `numbers` goes in the body.
     pub fn path(&self) -> String {
-        let route = if self.lease.is_some() { "leases?need" } else { "ids?count" };
-        format!("{route}={}", self.need)
+        match (&self.lease, &self.numbers, self.total) {
+            (Some(_), ..) => format!("leases?need={}", self.need),
+            (_, Some(_), _) => "numbers".into(),
+            (.., Some(total)) => format!("ids?count={}&total={total}", self.need),
+            _ => format!("ids?count={}", self.need),
+        }
     }
 }
 
@@ -136,6 +149,8 @@ pub enum Grant {
     Lease(Lease),
     /// A strict sequence's numbers, and their stripe if the reply names it.
     Tickets(Run, Option<u32>),
+    /// A series' answer to each request of a batch.
+    Numbers(NumberResults),
 }
 
 impl Grant {
@@ -165,8 +180,7 @@ impl Failure {
 
     /// A server's error. A code from a newer server is retried if it says how long to wait, and is final otherwise.
     pub fn answered(code: &str, message: String, retry_after_ms: Option<u64>) -> Self {
-        let unknown = if retry_after_ms.is_some() { Code::Unavailable } else { Code::Conflict };
-        Error { retry_after_ms, ..Error::new(Code::from_name(code).unwrap_or(unknown), message) }.into()
+        Error::answered(code, message, retry_after_ms).into()
     }
 }
 

@@ -9,9 +9,9 @@ mod device;
 pub(crate) mod holder;
 mod host;
 mod minter;
+mod outage;
 mod pace;
 mod queue;
-pub(crate) mod retry;
 mod runs;
 mod single_flight;
 pub(crate) mod sizing;
@@ -23,3 +23,5 @@ pub use device::{Device, Stock};
 pub use host::{Action, Failure, Goal, Grant, Key, Minted, Now, Options, Rejection, Request, Timer};
 pub use minter::Minter;
 pub use sizing::Reserve;
+
+pub use crate::protocol::series::{NumberBatch, NumberResults};

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
+use super::backoff::Backoff;
 use super::host::{Action, Goal, Key, Minted, Rejection};
-use crate::Run;
+use crate::{Error, NumberRequest, Run};
 
 /// In a Worker, a call that has not polled for this long may have died with its request, and is passed over.
 pub(super) const SILENCE_MS: u64 = 1_000;
@@ -13,6 +14,8 @@ const KEPT_MS: u64 = 60_000;
 #[derive(Clone, Debug)]
 pub(super) struct Call {
     pub key: Key,
+    /// The call that polls for it: itself, or the first of those that it has joined.
+    pub scope: Key,
     /// For [`Goal::Ids`], the number still lacking.
     pub goal: Goal,
     pub began_ms: u64,
@@ -21,12 +24,26 @@ pub(super) struct Call {
     pub deadline_ms: u64,
     /// When it counts as dead, unless it polls again.
     pub silent_ms: u64,
-    /// How many tickets the request in flight asks for on its behalf.
+    /// How many tickets or numbers the last request asked for on its behalf.
     pub asked: u64,
     pub minted: Minted,
+    pub document: Option<Box<Document>>,
+}
+
+/// What a call asks of a series. It fails and pauses by itself, so that it holds no other call up.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Document {
+    pub request: NumberRequest,
+    pub backoff: Backoff,
+    pub retry_ms: u64,
+    pub failure: Option<Error>,
 }
 
 impl Call {
+    pub fn timeout_ms(&self) -> u64 {
+        self.deadline_ms - self.began_ms
+    }
+
     pub fn lacking(&self) -> u64 {
         if let Goal::Ids(count) = self.goal { count } else { 0 }
     }
@@ -48,13 +65,14 @@ impl Call {
 #[derive(Clone, Debug)]
 struct Ended {
     key: Key,
+    scope: Key,
     forget_ms: u64,
     outcome: Result<Minted, Rejection>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Queue {
-    /// In the order of their keys.
+    /// In the order of their keys, and so of their scopes.
     waiting: VecDeque<Call>,
     ended: VecDeque<Ended>,
     /// No deadline comes before this, so a poll need not look at every call.
@@ -87,6 +105,12 @@ impl Queue {
         self.waiting.iter_mut()
     }
 
+    /// The calls that one poller stands for.
+    pub fn in_scope(&mut self, scope: Key) -> impl Iterator<Item = &mut Call> {
+        let first = self.waiting.partition_point(|call| call.scope < scope);
+        self.waiting.range_mut(first..).take_while(move |call| call.scope == scope)
+    }
+
     /// The calls that are not taken for dead, in order.
     pub fn live(&mut self, now_ms: u64) -> impl Iterator<Item = &mut Call> {
         self.all().filter(move |call| now_ms < call.silent_ms)
@@ -95,13 +119,18 @@ impl Queue {
     pub fn end(&mut self, key: Key, rejection: Option<Rejection>) {
         let Some(call) = self.index_of(key).and_then(|index| self.waiting.remove(index)) else { return };
         let outcome = rejection.map_or(Ok(call.minted), Err);
-        self.ended.push_back(Ended { key, forget_ms: call.deadline_ms.saturating_add(KEPT_MS), outcome });
+        self.ended.push_back(Ended {
+            key,
+            scope: call.scope,
+            forget_ms: call.deadline_ms.saturating_add(KEPT_MS),
+            outcome,
+        });
     }
 
     /// Removes a call, whether it waits or has ended.
     pub fn cancel(&mut self, key: Key) {
         self.end(key, None);
-        self.collect(Some(key));
+        self.ended.retain(|ended| ended.key != key);
     }
 
     /// The calls whose time is up, each with the time that it was given.
@@ -111,7 +140,7 @@ impl Queue {
             self.next_deadline_ms = u64::MAX;
             for call in &self.waiting {
                 if call.deadline_ms <= now_ms {
-                    overdue.push((call.key, call.deadline_ms - call.began_ms));
+                    overdue.push((call.key, call.timeout_ms()));
                 } else {
                     self.next_deadline_ms = self.next_deadline_ms.min(call.deadline_ms);
                 }
@@ -127,9 +156,9 @@ impl Queue {
         }
     }
 
-    /// The outcome of the call `key`, or of any call.
-    pub fn collect(&mut self, key: Option<Key>) -> Option<Action> {
-        let index = self.ended.iter().position(|ended| key.is_none_or(|key| key == ended.key))?;
+    /// The outcome of a call in `scope`, or of any call.
+    pub fn collect(&mut self, scope: Option<Key>) -> Option<Action> {
+        let index = self.ended.iter().position(|ended| scope.is_none_or(|scope| scope == ended.scope))?;
         let Ended { key, outcome, .. } = self.ended.remove(index)?;
         Some(match outcome {
             Ok(minted) => Action::Deliver(key, minted),

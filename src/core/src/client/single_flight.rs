@@ -1,19 +1,21 @@
 //! The one request in flight, and the pause that the last failure has earned.
 
-use super::backoff::{Backoff, MAX_QUIET_MS};
+use super::backoff::{Backoff, MAX_PATIENCE_MS, MAX_QUIET_MS};
 use super::holder::Pending;
 use super::host::{Failure, Key, Request};
+use super::outage::Outage;
 use crate::Code;
 
 /// A host times its own request out. This much later, the minter gives up on a host that has not.
 const OVERTIME_MS: u64 = 250;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Flight {
+    /// Without its batch, which the calls have.
     pub request: Request,
     /// What a lease will be judged by. Tickets have none.
     pub pending: Option<Pending>,
-    /// How many calls share it, if it is answered with tickets.
+    /// How many calls share it, if it is answered with tickets or numbers.
     pub calls: usize,
     /// Whether a call was waiting for it when it was sent.
     pub is_awaited: bool,
@@ -21,6 +23,8 @@ pub(super) struct Flight {
     pub owner: Key,
     /// When the owner last showed that it is alive.
     pub heard_ms: u64,
+    /// How long the owner may be silent.
+    pub silence_ms: u64,
     pub sent_ms: u64,
 }
 
@@ -31,7 +35,7 @@ impl Flight {
 
     /// In a Worker, when another call may take over from an owner that has gone silent.
     pub fn orphaned_ms(&self) -> u64 {
-        self.heard_ms + self.request.patience_ms / 3
+        self.heard_ms + self.silence_ms
     }
 }
 
@@ -40,7 +44,11 @@ pub(super) struct SingleFlight {
     pub flight: Option<Flight>,
     /// The last failure, until something succeeds.
     pub failure: Option<Failure>,
+    pub outage: Option<Outage>,
     backoff: Backoff,
+    /// When the last request was sent, and how long the last grant took.
+    sent_ms: u64,
+    round_trip_ms: u64,
     /// When waiting calls may ask again.
     retry_ms: u64,
     /// Before this, asking is not expected to help.
@@ -61,17 +69,28 @@ impl SingleFlight {
         self.flight.is_none() && self.next_ms(is_awaited, now_ms) <= now_ms
     }
 
-    /// Notes a request, and gives it its patience.
-    pub fn send(&mut self, mut flight: Flight) -> Request {
+    /// Notes a request, and gives it its patience. `deadline_ms` is that of a call which would retry it.
+    pub fn send(&mut self, mut flight: Flight, deadline_ms: Option<u64>) -> Request {
         debug_assert!(self.flight.is_none(), "one request is in flight at most");
-        flight.request.patience_ms = self.backoff.sent(flight.sent_ms);
+        let usual_ms = self.backoff.sent(flight.sent_ms);
+        let patience_ms = usual_ms.max(2 * self.round_trip_ms);
+        // Giving up is of use only if a retry with twice the patience would still be in time.
+        let left_ms = deadline_ms.map(|deadline_ms| deadline_ms.saturating_sub(flight.sent_ms));
+        flight.request.patience_ms = patience_ms.max(left_ms.filter(|left_ms| *left_ms < 3 * patience_ms).unwrap_or(0));
+        (flight.silence_ms, self.sent_ms) = (usual_ms / 3, flight.sent_ms);
+        self.outage.iter_mut().for_each(|outage| outage.sent(flight.sent_ms, flight.request.patience_ms));
         self.lift_pause();
-        self.flight.insert(flight).request
+        self.flight.insert(flight).request.clone()
     }
 
     /// The flight that a reply belongs to. One that was given up is not found, so its lease is a gap.
     pub fn land(&mut self, key: Key) -> Option<Flight> {
         self.flight.take_if(|flight| flight.request.key == key)
+    }
+
+    /// Notes that the last request has been answered, so that a slow server gets time enough for the next.
+    pub fn answered(&mut self, now_ms: u64) {
+        self.round_trip_ms = (now_ms - self.sent_ms).min(MAX_PATIENCE_MS);
     }
 
     pub fn abandon(&mut self) {
@@ -80,7 +99,12 @@ impl SingleFlight {
     }
 
     pub fn succeeded(&mut self) {
-        *self = Self { flight: self.flight.take(), ..Self::default() };
+        *self = Self {
+            flight: self.flight.take(),
+            sent_ms: self.sent_ms,
+            round_trip_ms: self.round_trip_ms,
+            ..Self::default()
+        };
     }
 
     /// Notes a failure, and says whether a retry may help.
@@ -88,6 +112,8 @@ impl SingleFlight {
         let pause_ms = self.backoff.failed(&failure.error, now_ms, jitter);
         self.hopeless_until_ms = now_ms.saturating_add(pause_ms.unwrap_or(0));
         self.retry_ms = self.hopeless_until_ms.min(now_ms + MAX_QUIET_MS);
+        self.outage = (failure.error.code == Code::Unavailable)
+            .then(|| Outage::after_failure(self.outage, self.sent_ms, self.retry_ms));
         self.failure = Some(failure);
         pause_ms.is_some()
     }

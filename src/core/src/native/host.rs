@@ -6,12 +6,18 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use super::copies::Reseeds;
 use super::store::{ReserveStore, transact};
 use super::{jitter, lock, millis, now_ms, spawn};
-use crate::Result;
 use crate::client::{Action, Failure, Goal, Grant, Key, Minted, Minter, Now, Rejection, Request};
+use crate::{NumberRequest, Result};
 
 pub(super) type Receive = Box<dyn FnOnce(std::result::Result<Grant, Failure>) + Send>;
 /// Starts a request in the background, so that no call outlasts its timeout, and passes on what comes of it.
 pub(super) type Fetch = Arc<dyn Fn(Request, Receive) -> Result<()> + Send + Sync>;
+
+/// What a call waits for.
+pub(super) enum Want {
+    Goal(Goal),
+    Number(NumberRequest),
+}
 
 pub(super) struct Host {
     state: Mutex<State>,
@@ -94,8 +100,11 @@ impl Host {
         if minter.is_idle() { minter.mint_unchecked(if minter.is_timed() { now_ms() } else { 0 }) } else { None }
     }
 
-    pub fn want(&self, minter: &mut Minter, goal: Goal, timeout: Duration) -> Key {
-        minter.want(goal, millis(timeout), self.now())
+    pub fn want(&self, minter: &mut Minter, want: Want, timeout: Duration) -> Key {
+        match want {
+            Want::Goal(goal) => minter.want(goal, millis(timeout), self.now()),
+            Want::Number(request) => minter.want_number(request, millis(timeout), self.now()),
+        }
     }
 
     pub fn wake_calls(&self) {
@@ -105,9 +114,9 @@ impl Host {
     }
 
     /// Blocks until the minter ends the call.
-    pub fn call(self: &Arc<Self>, goal: Goal, timeout: Duration) -> Result<Minted> {
+    pub fn call(self: &Arc<Self>, want: Want, timeout: Duration) -> Result<Minted> {
         let mut state = self.lock();
-        let call = self.want(state.minter(), goal, timeout);
+        let call = self.want(state.minter(), want, timeout);
         loop {
             let (outcome, wait) = self.drive(state.minter(), call);
             if let Some(outcome) = outcome {
@@ -129,8 +138,9 @@ impl Host {
                     outcome = Some(Err(cause.into_iter().fold(error, |error, cause| error.caused_by(*cause))));
                 }
                 Action::Send(request) => {
+                    let key = request.key;
                     if let Err(error) = self.send(request) {
-                        minter.receive(request.key, Err(error.into()), self.now(), jitter());
+                        minter.receive(key, Err(error.into()), self.now(), jitter());
                     }
                 }
                 Action::Store(key) => {
@@ -138,15 +148,15 @@ impl Host {
                         minter.committed(key, Err(error), self.now());
                     }
                 }
-                Action::Report(_) => {}
+                Action::Report(_) | Action::Warn(_) => {}
                 Action::Wait(timer) => return (outcome, sleep_for(timer.map_or(0, |timer| timer.in_ms), now)),
             }
         }
     }
 
     fn send(self: &Arc<Self>, request: Request) -> Result<()> {
-        let host = Arc::clone(self);
-        let receive = move |outcome| host.resume(|minter, now| minter.receive(request.key, outcome, now, jitter()));
+        let (host, key) = (Arc::clone(self), request.key);
+        let receive = move |outcome| host.resume(|minter, now| minter.receive(key, outcome, now, jitter()));
         self.fetch.as_ref().map_or(Ok(()), |fetch| fetch(request, Box::new(receive)))
     }
 

@@ -3,7 +3,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::host::{Fetch, Host};
+use super::host::{Fetch, Host, Want};
 use super::store::ReserveStore;
 use super::transport::{SourceTransport, on_threads};
 use super::{DEFAULT_TIMEOUT, lock, now_ms};
@@ -103,16 +103,16 @@ impl Ids {
 
     /// What is left of the reserve, if these IDs come from one. It starts a top-up if one is due.
     pub fn stock(&self) -> Result<Option<Stock>> {
-        self.host().call(Goal::Stock, self.timeout)?;
+        self.host().call(Want::Goal(Goal::Stock), self.timeout)?;
         Ok(self.host().lock().minter().stock(now_ms()))
     }
 }
 
-pub(super) fn goal_of(count: usize) -> Result<Goal> {
+pub(super) fn goal_of(count: usize) -> Result<Want> {
     if count > MAX_RUN as usize {
         return Err(Error::invalid(format!("count is {count}; it must be from 0 to {MAX_RUN}")));
     }
-    Ok(Goal::Ids(count as u64))
+    Ok(Want::Goal(Goal::Ids(count as u64)))
 }
 
 impl fmt::Debug for Ids {

@@ -17,7 +17,7 @@ use std::time::{Duration, UNIX_EPOCH};
 pub use copies::reseed;
 pub use formats::{backfill, ksuid, nanoid, nanoid_with, typeid, ulid, uuidv4, uuidv7};
 pub use ids::Ids;
-pub use series::{IssuedNumber, Series};
+pub use series::Series;
 pub use store::{FileStore, ReserveStore};
 pub use transport::SourceTransport;
 

@@ -1,65 +1,37 @@
 use std::fmt;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use serde::Deserialize;
-
-use super::transport::{SourceTransport, post};
-use super::{DEFAULT_TIMEOUT, jitter, millis};
-use crate::client::Failure;
-use crate::client::retry::Retry;
-use crate::protocol::decimal::Decimal;
-use crate::{Error, NumberRequest, Result};
+use super::DEFAULT_TIMEOUT;
+use super::host::{Host, Want};
+use super::transport::{SourceTransport, on_threads};
+use crate::client::{Minted, Minter};
+use crate::{Error, IssuedNumber, NumberRequest, Result};
 
 /// Numbers for documents, from a series. Within a key and period they have no gap and no repeat.
 ///
-/// ```
-/// use std::time::Duration;
+/// Calls that wait at the same time share a request, on any thread and any clone.
 ///
+/// ```no_run
 /// use mintid::{NumberRequest, Series};
 ///
-/// // In place of this, post `body` to `path` below the source's address, and return its answer.
-/// let transport = |_path: &str, _body: &str, _timeout: Duration| {
-///     std::io::Result::Ok(r#"{"text":"INV-7","n":"7","key":"acme","period":"","ref":"order-17","at":0}"#.into())
-/// };
+/// # fn run(transport: impl mintid::SourceTransport) -> mintid::Result<()> {
+/// let invoices = Series::open(transport);
 /// let request = NumberRequest { key: Some("acme".into()), reference: Some("order-17".into()), date: None };
-/// assert_eq!(Series::open(transport).issue(request)?.text, "INV-7");
-/// # Ok::<(), mintid::Error>(())
+/// println!("{}", invoices.issue(request)?.text);
+/// # Ok(())
+/// # }
 /// ```
 #[derive(Clone)]
-pub struct Series<T> {
-    transport: T,
+pub struct Series {
+    host: Arc<Host>,
     timeout: Duration,
 }
 
-/// A number of a series.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[non_exhaustive]
-pub struct IssuedNumber {
-    /// The number as the series' format writes it.
-    pub text: String,
-    /// The number itself.
-    #[serde(deserialize_with = "read_decimal")]
-    pub n: u64,
-    /// Whose counter it came from.
-    pub key: String,
-    /// Empty, or a year, a month or a day.
-    pub period: String,
-    /// What was numbered.
-    #[serde(rename = "ref")]
-    pub reference: String,
-    /// When it was first issued, in Unix milliseconds.
-    #[serde(rename = "at")]
-    pub at_ms: u64,
-}
-
-fn read_decimal<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<u64, D::Error> {
-    Decimal::deserialize(deserializer).map(|number| number.0)
-}
-
-impl<T: SourceTransport> Series<T> {
+impl Series {
     /// The series that `transport` reaches. Nothing is sent yet.
-    pub fn open(transport: T) -> Self {
-        Self { transport, timeout: DEFAULT_TIMEOUT }
+    pub fn open(transport: impl SourceTransport) -> Self {
+        Self { host: Host::new(Minter::default(), Some(on_threads(transport)), None), timeout: DEFAULT_TIMEOUT }
     }
 
     /// Sets the longest that a call goes on trying. It is 10 s by default.
@@ -70,43 +42,22 @@ impl<T: SourceTransport> Series<T> {
 
     /// Takes the next number, or gives back the one that this key and ref already have. It blocks, and retries by
     /// itself. Without a ref, a call that fails may still have spent a number.
-    pub fn issue(&self, request: NumberRequest) -> Result<IssuedNumber> {
-        let (body, mut attempts) = (body_of(request)?, Attempts::new(self.timeout));
-        loop {
-            match post(&self.transport, "numbers", &body, attempts.patience_ms()).and_then(|answer| answer.read()) {
-                Ok(number) => return Ok(number),
-                Err(failure) => std::thread::sleep(attempts.pause_after(failure)?),
-            }
-        }
+    pub fn issue(&self, mut request: NumberRequest) -> Result<IssuedNumber> {
+        let had_ref = ensure_reference(&mut request)?;
+        number_of(self.host.in_this_process().call(Want::Number(request), self.timeout)?, had_ref)
     }
 }
 
-/// The request with a ref, which makes it safe to repeat.
-pub(super) fn body_of(mut request: NumberRequest) -> Result<String> {
-    request.ensure_reference(|| Ok(super::uuidv4()?.to_string()))?;
-    serde_json::to_string(&request).map_err(|cause| Error::invalid(cause.to_string()))
+pub(super) fn ensure_reference(request: &mut NumberRequest) -> Result<bool> {
+    request.ensure_reference(|| Ok(super::uuidv4()?.to_string()))
 }
 
-/// One call's retries, on the system's clock.
-pub(super) struct Attempts(Retry, Instant);
-
-impl Attempts {
-    pub fn new(timeout: Duration) -> Self {
-        Self(Retry::new(millis(timeout)), Instant::now())
-    }
-
-    /// Notes an attempt, and returns how long to wait for its answer.
-    pub fn patience_ms(&mut self) -> u64 {
-        self.0.attempt(millis(self.1.elapsed()))
-    }
-
-    /// The pause before the next attempt, or the error that ends the call.
-    pub fn pause_after(&mut self, Failure { error, .. }: Failure) -> Result<Duration> {
-        self.0.failed(&error, millis(self.1.elapsed()), jitter()).map(Duration::from_millis).ok_or(error)
-    }
+pub(super) fn number_of(minted: Minted, had_ref: bool) -> Result<IssuedNumber> {
+    let number = *minted.number.ok_or_else(Error::not_ours)?;
+    Ok(IssuedNumber { repeated: number.repeated && had_ref, ..number })
 }
 
-impl<T> fmt::Debug for Series<T> {
+impl fmt::Debug for Series {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Series").field("timeout", &self.timeout).finish_non_exhaustive()
     }

@@ -6,13 +6,13 @@ use serde::de::DeserializeOwned;
 
 use super::host::Fetch;
 use super::spawn;
+use crate::Error;
 use crate::client::{Failure, Grant, Request};
 use crate::protocol::decimal::Decimal;
-use crate::{Code, Error};
 
 pub(super) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
-/// How [`Ids`](super::Ids) reaches one source, so that this crate needs no HTTP client of its own.
+/// How [`Ids`](super::Ids) and [`Series`](super::Series) reach one source, so that this crate needs no HTTP client of its own.
 ///
 /// Any closure of the same shape as [`post`](Self::post) is one.
 pub trait SourceTransport: Send + Sync + 'static {
@@ -49,8 +49,10 @@ struct TicketList {
     ids: Vec<Decimal>,
 }
 
-fn not_ours() -> Failure {
-    Error::new(Code::Unavailable, "the server answered, but not as mintid does").into()
+/// Whether an answer is one of mintid's errors.
+#[cfg(feature = "tokio")]
+pub(super) fn is_problem(body: &[u8]) -> bool {
+    serde_json::from_slice::<Problem>(body).is_ok()
 }
 
 pub(super) fn unreachable(cause: Cause) -> Failure {
@@ -66,10 +68,10 @@ pub(super) struct Answer {
 }
 
 impl Answer {
-    pub fn read<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+    fn read<T: DeserializeOwned>(&self) -> Result<T, Failure> {
         serde_json::from_slice(&self.body).map_err(|_| match serde_json::from_slice(&self.body) {
             Ok(Problem { code, detail, retry_after_ms }) => Failure::answered(&code, detail, retry_after_ms),
-            Err(_) => not_ours(),
+            Err(_) => Error::not_ours().into(),
         })
     }
 
@@ -77,23 +79,17 @@ impl Answer {
         if request.lease.is_some() {
             return self.read().map(Grant::Lease);
         }
+        if request.numbers.is_some() {
+            return self.read().map(Grant::Numbers);
+        }
         let ids: Vec<u64> = self.read::<TicketList>()?.ids.iter().map(|id| id.0).collect();
-        Grant::tickets(&ids, self.stripe).ok_or_else(not_ours)
+        Ok(Grant::tickets(&ids, self.stripe).ok_or_else(Error::not_ours)?)
     }
 }
 
 pub(super) fn body_of(request: &Request) -> String {
-    request.lease.and_then(|lease| serde_json::to_string(&lease).ok()).unwrap_or_default()
-}
-
-pub(super) fn post(
-    transport: &impl SourceTransport,
-    path: &str,
-    body: &str,
-    patience_ms: u64,
-) -> Result<Answer, Failure> {
-    let answer = transport.post(path, body, Duration::from_millis(patience_ms));
-    Ok(Answer { body: answer.map_err(|cause| unreachable(cause.into()))?.into(), stripe: None })
+    let lease = request.lease.as_ref().map(serde_json::to_string);
+    lease.or(request.numbers.as_ref().map(serde_json::to_string)).and_then(Result::ok).unwrap_or_default()
 }
 
 /// Gives each request a thread.
@@ -102,8 +98,9 @@ pub(super) fn on_threads(transport: impl SourceTransport) -> Fetch {
     Arc::new(move |request, receive| {
         let transport = Arc::clone(&transport);
         spawn(move || {
-            let answer = post(&*transport, &request.path(), &body_of(&request), request.patience_ms);
-            receive(answer.and_then(|answer| answer.grant(&request)));
+            let body = transport.post(&request.path(), &body_of(&request), Duration::from_millis(request.patience_ms));
+            let body = body.map_err(|cause| unreachable(cause.into()));
+            receive(body.and_then(|body| Answer { body: body.into(), stripe: None }.grant(&request)));
         })
     })
 }

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use crate::definition::NumberQuota;
 use crate::series::Format;
 use crate::series::Reset;
-use crate::series::text::quote;
+use crate::series::text::{given, quote};
 use mintid::internal::{Decimal, MAX_STRIPES};
 use mintid::{Error, Result};
 
@@ -41,8 +41,16 @@ impl Default for Series {
 impl Series {
     /// The stripe that keeps a normalised key. Stored registers depend on it, so it can never change.
     pub fn stripe_of(&self, key: &str) -> u32 {
+        if self.stripes == 1 {
+            return 0;
+        }
         let digest = Sha256::digest(key);
         u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]) % self.stripes
+    }
+
+    /// The same for a key as a caller gives it.
+    pub fn stripe_for(&self, key: Option<&str>) -> Result<u32> {
+        given("key", key).map(|key| self.stripe_of(&key))
     }
 
     /// The error for a host whose zone data lacks this series' zone.

@@ -2,20 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::link::{Link, SourceHandle};
 use crate::definition::Series;
-use crate::errors::lost_stripe;
+use crate::errors::{interrupted, lost_stripe};
 use crate::message as ledger;
 use crate::recovery::rows::Rows;
 use crate::request::Caller;
 use crate::series::query::{self, Advance, Jump, KeyPage, KeyQuery, MAX_PAGE, Page, Query};
 use crate::series::text::{given, normalize};
-use crate::series::{Command, Issued, Place, Reply, Row};
+use crate::series::{Command, Document, Place, Reply, Row};
 use crate::series::{Date, Reset};
 use mintid::internal::Decimal;
-use mintid::{Code, Error, NumberRequest, Result};
+use mintid::{Code, Error, IssuedNumber, NumberRequest, Result};
 
 const KEYS_IN_A_PAGE: u32 = 100;
 const ROWS_IN_A_PAGE: u32 = 500;
@@ -65,13 +66,41 @@ impl<L: Link> Registers<'_, L> {
         Ok((key, stripe))
     }
 
-    /// The number for a request, which must have a ref. `today` is the date in the series' time zone.
-    pub async fn issue(&self, request: &NumberRequest, caller: Caller, today: Date) -> Result<Issued> {
-        let (key, stripe) = self.locate(Some(&given("key", request.key.as_deref())?))?;
-        let reference = given("ref", request.reference.as_deref())?;
+    /// The stripe for a request, and what it is to number there. `today` is the date in the series' time zone.
+    fn document(&self, request: &NumberRequest, today: Date) -> Result<(u32, Document)> {
+        let (key, reference) = (given("key", request.key.as_deref())?, given("ref", request.reference.as_deref())?);
         Error::require(!reference.is_empty(), "a request for a number needs a ref")?;
         let date = request.date.as_deref().map_or(Ok(today), str::parse)?;
-        Ok(ask!(self, stripe, Command::Issue { key, reference, date, caller } => Reply::Issued))
+        Ok((self.series.stripe_of(&key), Document { key, reference, date }))
+    }
+
+    /// The number for each request, which must have a ref, or why it has none. Each stripe is called once.
+    pub async fn issue(&self, requests: &[NumberRequest], caller: &Caller, today: Date) -> Vec<Result<IssuedNumber>> {
+        let mut by_stripe = BTreeMap::<u32, Vec<Document>>::new();
+        let mut assign = |(stripe, document)| {
+            by_stripe.entry(stripe).or_default().push(document);
+            stripe
+        };
+        let stripes: Vec<_> = requests.iter().map(|request| self.document(request, today).map(&mut assign)).collect();
+        let call = async |(stripe, documents)| {
+            (stripe, self.issue_at(stripe, documents, caller.clone()).await.map(Vec::into_iter))
+        };
+        let mut answers = BTreeMap::from_iter(join_all(by_stripe.into_iter().map(call)).await);
+        let mut answer = |stripe| match answers.get_mut(&stripe) {
+            Some(Ok(numbers)) => numbers.next(),
+            Some(Err(error)) => Some(Err(error.clone())),
+            None => None,
+        };
+        stripes.into_iter().map(|stripe| answer(stripe?).ok_or_else(interrupted)?).collect()
+    }
+
+    async fn issue_at(
+        &self,
+        stripe: u32,
+        documents: Vec<Document>,
+        caller: Caller,
+    ) -> Result<Vec<Result<IssuedNumber>>> {
+        Ok(ask!(self, stripe, Command::Issue { documents, caller } => Reply::Issued))
     }
 
     /// What `advance` would do. It changes nothing.

@@ -69,20 +69,22 @@ pub(super) fn grant(
     Error::require(count > 0, "count must be at least 1")?;
     let least = if is_tickets { count } else { 1 };
     let need = asked.need.map_or(count, u64::from).max(least);
+    // A call for more tickets than a request can have spends none, if the one stripe is sure to run out.
+    let whole = if is_tickets && source.stripes == 1 { need } else { least };
     let mut limit = |room: u64, refusal: &dyn Fn(u64) -> Error| {
         count = count.min(room).min(need.max(room / AHEAD_PARTS));
-        if count < least { Err(refusal(room)) } else { Ok(()) }
+        if room < whole { Err(refusal(room)) } else { Ok(()) }
     };
 
     let mut counter = state.counter;
     let stripes = u64::from(source.stripes);
     let position = counter.mark + (u64::from(stripe) + stripes - counter.mark % stripes) % stripes;
-    limit(source.length().saturating_sub(position).div_ceil(stripes), &|left| exhausted(source, least, left))?;
+    limit(source.length().saturating_sub(position).div_ceil(stripes), &|left| exhausted(source, whole, left))?;
 
     let today = counter.today(day(now_ms));
     if let Some(cap) = source.daily_cap() {
         let room = share(cap, stripe, source.stripes).saturating_sub(counter.granted_on(today));
-        limit(room, &|left| over_daily_cap(source, cap, least, left, end_of_day(today).saturating_sub(now_ms)))?;
+        limit(room, &|left| over_daily_cap(source, cap, whole, left, end_of_day(today).saturating_sub(now_ms)))?;
     }
 
     let period_ms = now_ms - now_ms % source.quota.period_ms;

@@ -6,14 +6,15 @@ use super::date::Date;
 use super::register::{Place, Row};
 use crate::request::Caller;
 use mintid::internal::Decimal;
+use mintid::{IssuedNumber, Result};
 
 /// A message to the stripe that keeps a key. Keys and refs are normalised. Each may be lost, late or repeated.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "the fields are those of a request, an entry or a place")]
 pub enum Command {
-    /// Send the number that this ref has, and issue the next one if it has none.
-    Issue { key: String, reference: String, date: Date, caller: Caller },
+    /// Send the number that each document has, and issue the next one if it has none.
+    Issue { documents: Vec<Document>, caller: Caller },
     /// Never issue this number or a lower one.
     Advance(Place),
     /// Say which number would be issued next.
@@ -32,8 +33,8 @@ pub enum Command {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Reply {
-    /// The number, already stored.
-    Issued(Issued),
+    /// Each document's number, already stored, or why it has none.
+    Issued(Vec<Result<IssuedNumber>>),
     /// The number that would be issued next, unless the counter has reached its end.
     Next(Option<Decimal>),
     /// Rows, in order.
@@ -44,13 +45,16 @@ pub enum Reply {
     Conflicts(u64),
 }
 
-/// The answer to a request for a number.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Issued {
-    /// Its row in the register.
-    pub row: Row,
-    /// Whether the ref had it already.
-    pub repeated: bool,
+/// What is to be numbered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Document {
+    /// Whose counter.
+    pub key: String,
+    /// What names it within that key.
+    #[serde(rename = "ref")]
+    pub reference: String,
+    /// What picks the period and fills in the format.
+    pub date: Date,
 }
 
 /// A counter, and where its register ends.

@@ -17,7 +17,7 @@ pub use self::csv::to_csv;
 pub use self::date::{Date, Reset};
 pub(super) use self::draft::Draft;
 pub use self::format::Format;
-pub use self::message::{Command, Issued, KeySummary, Reply};
+pub use self::message::{Command, Document, KeySummary, Reply};
 pub use self::query::{Advance, Jump, KeyPage, KeyQuery, MAX_PAGE, Page, Query};
 pub use self::register::{Entry, Place, Register, Row, Skip};
 pub(super) use self::stripe::{handle, replay};

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::date::Date;
 use crate::stored::RowV1;
-use mintid::Result;
 use mintid::internal::Decimal;
+use mintid::{IssuedNumber, Result};
 
 /// A line of the register: a number that was issued, or a jump over numbers that were not issued here.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -103,6 +103,15 @@ impl Entry {
     /// Where it stands in the register.
     pub fn place(&self) -> Place {
         Place::new(&self.key, &self.period, self.n.0)
+    }
+
+    /// What a caller is told of it.
+    pub(super) fn into_number(self, repeated: bool) -> IssuedNumber {
+        let mut number = IssuedNumber::default();
+        (number.text, number.reference) = (self.text.unwrap_or_default(), self.reference.unwrap_or_default());
+        (number.n, number.key, number.period) = (self.n.0, self.key, self.period);
+        (number.at_ms, number.subject, number.repeated) = (self.at_ms, self.subject, repeated);
+        number
     }
 }
 

@@ -1,10 +1,9 @@
 //! What one stripe of a series does with each command.
 
 use super::counter::{ADMIN, Counter, RESTORE};
-use super::date::Date;
 use super::date::first_day;
 use super::draft::{Draft, Drafted};
-use super::message::{Command, Issued, KeySummary, Reply};
+use super::message::{Command, Document, KeySummary, Reply};
 use super::register::{Entry, Place, Register, Row, Skip};
 use super::text::check_new_key;
 use crate::definition::{Kind, Series};
@@ -13,7 +12,10 @@ use crate::request::Caller;
 use crate::state::Record;
 use crate::store::Store;
 use mintid::internal::Decimal;
-use mintid::{Code, Error, MAX_ID, Result};
+use mintid::{Code, Error, IssuedNumber, MAX_ID, Result};
+
+/// Past this a draft takes no new number, so that it fits one write of the journal however long its texts are.
+const MAX_DRAFT_BYTES: usize = 256 * 1024;
 
 struct Stripe<'a, S> {
     register: Drafted<'a, S>,
@@ -38,7 +40,7 @@ pub(crate) fn handle(
     }
     let mut stripe = Stripe { register: Drafted { store, draft }, series, skips: &record.skips, now_ms };
     Ok(match command {
-        Command::Issue { key, reference, date, caller } => Reply::Issued(stripe.issue(&key, reference, date, &caller)?),
+        Command::Issue { documents, caller } => Reply::Issued(stripe.issue_all(documents, &caller)?),
         Command::Advance(past) => Reply::Next(stripe.advance(&past)?.map(Decimal)),
         Command::Peek { key, period } => Reply::Next(stripe.open_counter(&key, &period)?.upcoming().map(Decimal)),
         Command::Find { key, reference } => Reply::Rows(Vec::from_iter(store.register()?.find(&key, &reference)?)),
@@ -76,10 +78,23 @@ impl<S: Store> Stripe<'_, S> {
         Ok(counter)
     }
 
-    fn issue(&mut self, key: &str, reference: String, date: Date, caller: &Caller) -> Result<Issued> {
+    /// A document that is refused holds no other up. Only a failure of the storage fails them all.
+    fn issue_all(&mut self, documents: Vec<Document>, caller: &Caller) -> Result<Vec<Result<IssuedNumber>>> {
+        let issue = |document| match self.issue(document, caller) {
+            Err(error) if matches!(error.code, Code::StorageFailed) => Err(error),
+            result => Ok(result),
+        };
+        documents.into_iter().map(issue).collect()
+    }
+
+    fn issue(&mut self, Document { key, reference, date }: Document, caller: &Caller) -> Result<IssuedNumber> {
+        let key = key.as_str();
         // Before any check that depends on the day or the quota: a retry must get its number whatever has changed.
         if let Some(row) = self.register.find(key, &reference)? {
-            return Ok(Issued { row, repeated: true });
+            return Ok(row.entry.into_number(true));
+        }
+        if self.register.draft.bytes() > MAX_DRAFT_BYTES {
+            return Err(Error::new(Code::Unavailable, "this write is full; ask again").retry_after(0));
         }
         date.check_plausible("date is", self.now_ms)?;
         self.series.format.check_date(date, self.series.reset)?;
@@ -98,7 +113,7 @@ impl<S: Store> Stripe<'_, S> {
             reference: Some(reference),
             ..counter.entry(n, caller.subject().unwrap_or(ADMIN), self.now_ms)
         };
-        Ok(Issued { row: counter.append(register, entry)?, repeated: false })
+        Ok(counter.append(register, entry)?.entry.into_number(false))
     }
 
     /// Counts one entry against a subject's quota. Keys are rows of the register too, so this bounds them as well.

@@ -1,7 +1,7 @@
 //! How much a holder asks for, and when.
 
 use mintid::client::{Device, Reserve};
-use mintid::internal::{Holder, Retry, Sizing};
+use mintid::internal::{Holder, Sizing};
 use mintid::{Code, Error, LeaseRequest};
 use serde_json::json;
 
@@ -82,17 +82,6 @@ fn on_a_slow_link_runs_are_longer_and_fetched_sooner() {
         holder.left(12_000)
     };
     assert_eq!([due_at(1_500), due_at(500), due_at(3_000)], [600, 450, 900]);
-}
-
-#[test]
-fn failures_back_off_with_jitter() {
-    let mut retry = Retry::new(DAY);
-    let attempts = [(); 8].map(|()| (retry.attempt(0), retry.failed(&outage(), 0, 0).unwrap()));
-    assert_eq!(attempts.map(|(_, pause_ms)| pause_ms), [40, 80, 160, 320, 640, 1_280, 2_000, 2_000]);
-    assert_eq!(attempts.map(|(patience_ms, _)| patience_ms)[..4], [3_000, 6_000, 12_000, 12_000]);
-    assert_eq!(retry.failed(&outage(), 0, 128), Some(1_500));
-    assert_eq!(retry.failed(&Error::new(Code::QuotaExceeded, "").retry_after(HOUR), 0, 0), Some(HOUR));
-    assert_eq!(retry.failed(&Error::new(Code::Forbidden, ""), 0, 0), None);
 }
 
 #[test]

@@ -28,8 +28,9 @@ impl Invoices {
     fn issue(&self, key: &str, reference: &str, date: &str) -> Result<String> {
         let [key, reference, date] = [key, reference, date].map(|text| (!text.is_empty()).then(|| text.to_owned()));
         let (source, request) = (self.server.source(), NumberRequest { key, reference, date });
-        let issued = finish(source.registers(&self.series).issue(&request, Caller::Admin, Date::in_utc(NOW)))?;
-        Ok(issued.row.entry.text.unwrap())
+        let issued =
+            finish(source.registers(&self.series).issue(&[request], &Caller::Admin, Date::in_utc(NOW))).remove(0)?;
+        Ok(issued.text)
     }
 
     fn rows(&self) -> Vec<Value> {

@@ -92,7 +92,7 @@ impl Server {
     pub fn issue(&self, reference: &str) -> Result<u64> {
         let Kind::Series(series) = finish(self.source().record())?.kind else { panic!("not a series") };
         let request = NumberRequest { key: None, reference: Some(reference.into()), date: None };
-        Ok(finish(self.source().registers(&series).issue(&request, Caller::Admin, Date::in_utc(NOW)))?.row.entry.n.0)
+        Ok(finish(self.source().registers(&series).issue(&[request], &Caller::Admin, Date::in_utc(NOW))).remove(0)?.n)
     }
 
     pub fn pass(&self, ms: u64) {

@@ -39,9 +39,14 @@ pub fn jitter() -> u8 {
     (js_sys::Math::random() * 256.0) as u8
 }
 
+const NOT_OURS: &str = "the server answered, but not as mintid does";
+
+pub fn numbers(body: JsValue) -> Result<Grant> {
+    from_js(body, Code::Unavailable, NOT_OURS).map(Grant::Numbers)
+}
+
 /// The tickets in `ids` if there are any, and else the lease in `body`.
 pub fn grant(body: JsValue, ids: JsValue, stripe: Option<u32>) -> Result<Grant> {
-    const NOT_OURS: &str = "the server answered, but not as mintid does";
     if ids.is_undefined() {
         return from_js(body, Code::Unavailable, NOT_OURS).map(Grant::Lease);
     }

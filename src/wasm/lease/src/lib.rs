@@ -2,7 +2,6 @@
 
 mod convert;
 mod minter;
-mod retry;
 mod writer;
 
 use mintid_boundary::{MintError, values};

@@ -1,21 +1,22 @@
-use mintid::Error;
-use mintid::client::{self, Action, Failure, Goal, Key, Options, Rejection, Reserve};
+use mintid::client::{self, Action, Failure, Goal, Key, Minted, Options, Rejection, Reserve};
 use mintid::internal::holder_of;
+use mintid::{Error, NumberRequest};
 use mintid_boundary::MintError;
 use mintid_boundary::values::{self, to_js};
 use wasm_bindgen::prelude::*;
 
 use crate::NONE;
-use crate::convert::{Caught, device, grant, jitter, ms, now};
+use crate::convert::{Caught, device, grant, jitter, ms, now, numbers};
 use crate::writer::to_array;
 
 #[wasm_bindgen(typescript_custom_section)]
 const ACTION: &str = "export type Action =
-  | [kind: 'deliver', call: number, ids: BigInt64Array]
+  | [kind: 'deliver', call: number, minted: unknown]
   | [kind: 'reject', call: number, error: Error]
   | [kind: 'send', request: number, path: string, body: unknown, patienceMs: number]
   | [kind: 'store', transaction: number]
   | [kind: 'report']
+  | [kind: 'warn', unused: number, error: Error]
   | [kind: 'wait', atMs: number, inMs: number, isIdle: boolean];";
 
 #[wasm_bindgen]
@@ -25,11 +26,16 @@ pub enum Kind {
     Send = "send",
     Store = "store",
     Report = "report",
+    Warn = "warn",
     Wait = "wait",
 }
 
 fn action(kind: Kind, key: f64, first: JsValue, second: JsValue, third: f64) -> JsValue {
     js_sys::Array::of5(&kind.into(), &key.into(), &first, &second, &third.into()).into()
+}
+
+fn timeout(timeout_ms: Option<f64>) -> u64 {
+    timeout_ms.map_or(client::Minter::DEFAULT_TIMEOUT_MS, ms)
 }
 
 #[wasm_bindgen]
@@ -38,11 +44,12 @@ pub struct Minter {
     /// The last error that the host caught. Calls get that very object, with its stack and its own cause.
     caught: Option<(Error, JsValue)>,
     may_rewind: bool,
+    is_series: bool,
 }
 
 impl From<client::Minter> for Minter {
     fn from(minter: client::Minter) -> Self {
-        Self { minter, caught: None, may_rewind: false }
+        Self { minter, caught: None, may_rewind: false, is_series: false }
     }
 }
 
@@ -175,7 +182,26 @@ impl Minter {
     ) -> f64 {
         let named = || if goal.as_string().as_deref() == Some("open") { Goal::Open } else { Goal::Stock };
         let goal = goal.as_f64().map_or_else(named, |count| Goal::Ids(count as u64));
-        self.at(wall).want(goal, timeout_ms.map_or(client::Minter::DEFAULT_TIMEOUT_MS, ms), now(wall, steady)) as f64
+        self.at(wall).want(goal, timeout(timeout_ms), now(wall, steady)) as f64
+    }
+
+    #[wasm_bindgen(js_name = wantNumber)]
+    pub fn want_number(
+        &mut self,
+        key: Option<String>,
+        reference: String,
+        date: Option<String>,
+        timeout_ms: Option<f64>,
+        wall: f64,
+        steady: f64,
+    ) -> f64 {
+        self.is_series = true;
+        let request = NumberRequest { key, reference: Some(reference), date };
+        self.minter.want_number(request, timeout(timeout_ms), now(wall, steady)) as f64
+    }
+
+    pub fn join(&mut self, first: f64) {
+        self.minter.join(ms(first));
     }
 
     /// `undefined` means that there is nothing to do, and no timer to set.
@@ -183,14 +209,17 @@ impl Minter {
     pub fn poll(&mut self, call: Option<f64>, wall: f64, steady: f64) -> Result<JsValue, MintError> {
         let plain = |kind, key: Key, value| action(kind, key as f64, value, JsValue::UNDEFINED, 0.0);
         Ok(match self.minter.poll(call.map(ms), now(wall, steady)) {
+            Action::Deliver(call, Minted { number: Some(number), .. }) => plain(Kind::Deliver, call, to_js(&number)?),
             Action::Deliver(call, minted) => plain(Kind::Deliver, call, to_array(minted).into()),
             Action::Reject(call, rejection) => plain(Kind::Reject, call, self.rejection_to_js(rejection)),
             Action::Send(request) => {
-                let body = request.lease.map_or(Ok(JsValue::UNDEFINED), |lease| to_js(&lease))?;
+                let body = request.lease.as_ref().map(to_js).or(request.numbers.as_ref().map(to_js));
+                let body = body.transpose()?.unwrap_or_default();
                 action(Kind::Send, request.key as f64, request.path().into(), body, request.patience_ms as f64)
             }
             Action::Store(transaction) => plain(Kind::Store, transaction, JsValue::UNDEFINED),
             Action::Report(_) => plain(Kind::Report, 0, JsValue::UNDEFINED),
+            Action::Warn(error) => plain(Kind::Warn, 0, self.error_to_js(error)),
             Action::Wait(None) => JsValue::UNDEFINED,
             Action::Wait(Some(timer)) => {
                 action(Kind::Wait, timer.at_ms as f64, (timer.in_ms as f64).into(), timer.is_idle.into(), 0.0)
@@ -204,7 +233,8 @@ impl Minter {
 
     /// `ids` is the key of that name in `body`.
     pub fn receive(&mut self, request: f64, body: JsValue, ids: JsValue, stripe: Option<u32>, wall: f64, steady: f64) {
-        self.minter.receive(ms(request), grant(body, ids, stripe).map_err(Failure::from), now(wall, steady), jitter());
+        let grant = if self.is_series { numbers(body) } else { grant(body, ids, stripe) };
+        self.minter.receive(ms(request), grant.map_err(Failure::from), now(wall, steady), jitter());
     }
 
     pub fn failed(&mut self, request: f64, error: Caught, is_unreachable: bool, wall: f64, steady: f64) {

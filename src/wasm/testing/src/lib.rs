@@ -1,6 +1,7 @@
 //! The coordinator behind `testClient`: the server's ledger, in memory.
 
 use futures_util::FutureExt;
+use mintid::client::{NumberBatch, NumberResults};
 use mintid::internal::{Decimal, check_name};
 use mintid::{Lease, LeaseRequest, Result};
 use mintid_boundary::MintError;
@@ -52,11 +53,12 @@ impl Source {
         Ok(json!(proved).to_string())
     }
 
-    /// `number` is the one in the route's query, and `today` the date in a series' time zone.
+    /// `number` and `total` are those in the route's query, and `today` the date in a series' time zone.
     pub fn post(
         &mut self,
         route: &str,
         number: Option<u32>,
+        total: Option<u32>,
         body: &str,
         now_ms: f64,
         today: &str,
@@ -64,7 +66,7 @@ impl Source {
         self.handle.0.now_ms.set(now_ms as u64);
         let reply = match route {
             "leases" => json!({ "body": self.draw(json::parse(body.as_bytes())?, Caller::Admin, number)? }),
-            "ids" => self.tickets(number)?,
+            "ids" => self.tickets(number, total)?,
             _ => self.issue(body, today)?,
         };
         Ok(reply.to_string())
@@ -79,8 +81,8 @@ impl Source {
         Ok(lease)
     }
 
-    fn tickets(&mut self, count: Option<u32>) -> Result<Value> {
-        match self.draw(LeaseRequest { count, ..LeaseRequest::default() }, Caller::Tickets, count)? {
+    fn tickets(&mut self, count: Option<u32>, total: Option<u32>) -> Result<Value> {
+        match self.draw(LeaseRequest { count, ..LeaseRequest::default() }, Caller::Tickets, total.or(count))? {
             Lease::Sequence(segment) => {
                 let ids: Vec<_> = segment.run.map(Decimal).collect();
                 Ok(json!({ "body": { "ids": ids }, "stripe": segment.stripe }))
@@ -91,8 +93,8 @@ impl Source {
 
     fn issue(&self, body: &str, today: &str) -> Result<Value> {
         let Kind::Series(series) = &self.kind else { return Err(not_for(&self.kind)) };
-        let request = json::parse(body.as_bytes())?;
-        let issued = finish(self.handle.registers(series).issue(&request, Caller::Admin, today.parse()?))?;
-        Ok(json!({ "body": issued.row.entry, "isNew": !issued.repeated }))
+        let NumberBatch { id, requests } = json::parse(body.as_bytes())?;
+        let results = finish(self.handle.registers(series).issue(&requests, &Caller::Admin, today.parse()?));
+        Ok(json!({ "body": NumberResults { id, results } }))
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! A promise dies with the request that made it, so requests share only the minter, and each polls it on its own timers.
 
+use std::cell::RefCell;
 use std::pin::pin;
 use std::rc::Rc;
 
 use futures_channel::oneshot;
 use futures_util::FutureExt;
 use futures_util::future::{Either, select};
-use mintid::client::{Action, Goal, Grant, Minted, Now, Request};
+use mintid::client::{Action, Goal, Grant, Key, Minted, Minter, Now, Options, Request};
 use mintid::internal::MAX_TICKETS;
 use mintid::{Lease, LeaseRequest, Result};
 use mintid_ledger::{Caller, GrantRequest};
@@ -19,7 +20,7 @@ use crate::log;
 use crate::platform::{Bindings, jitter, now_ms, sleep};
 
 /// Shorter than a client's own timeout, so that it hears the cause.
-const TIMEOUT_MS: u64 = 8_000;
+pub(super) const TIMEOUT_MS: u64 = 8_000;
 
 /// A Worker has only the one clock.
 fn now() -> Now {
@@ -27,18 +28,46 @@ fn now() -> Now {
     Now { wall_ms: now_ms, steady_ms: now_ms }
 }
 
+pub(super) fn new_minter() -> Result<Rc<RefCell<Minter>>> {
+    let mut options = Options::default();
+    (options.is_request_scoped, options.fails_fast) = (true, true);
+    Minter::new(options).map(|minter| Rc::new(minter.into()))
+}
+
 pub async fn mint(source: &Rc<CachedSource>, bindings: &Bindings, context: &Context, count: u32) -> Result<Minted> {
+    let fetch = |request, is_ahead| {
+        let (source, bindings) = (source.clone(), bindings.clone());
+        async move {
+            let outcome = fetch(&source, &bindings, request).await;
+            if let (Err(error), true) = (&outcome, is_ahead) {
+                log::fault(&source.name, &error.message);
+            }
+            outcome
+        }
+    };
+    call(&source.minter, context, |minter, now| minter.want(Goal::Ids(count.into()), TIMEOUT_MS, now), fetch).await
+}
+
+/// Makes the call that `want` notes. `fetch` is given each request, and whether the call has ended by then.
+pub(super) async fn call<Fetched: Future<Output = Result<Grant>> + 'static>(
+    minter: &Rc<RefCell<Minter>>,
+    context: &Context,
+    want: impl FnOnce(&mut Minter, Now) -> Key,
+    fetch: impl Fn(Request, bool) -> Fetched,
+) -> Result<Minted> {
     let mut now = now();
-    let call = source.minter.borrow_mut().want(Goal::Ids(count.into()), TIMEOUT_MS, now);
+    let call = want(&mut minter.borrow_mut(), now);
     let (mut outcome, mut reply) = (None, None);
     loop {
-        let action = source.minter.borrow_mut().poll(Some(if outcome.is_none() { call } else { 0 }), now);
+        let action = minter.borrow_mut().poll(Some(if outcome.is_none() { call } else { 0 }), now);
         match action {
             Action::Deliver(_, minted) => outcome = Some(Ok(minted)),
             Action::Reject(_, rejection) => outcome = Some(Err(rejection.error)),
             Action::Send(request) => {
-                reply = Some(send(source.clone(), bindings.clone(), context, request, outcome.is_some()))
+                reply = Some(send(minter.clone(), context, request.key, fetch(request, outcome.is_some())))
             }
+            // It was logged when it happened, which may be long ago.
+            Action::Warn(_) => {}
             Action::Store(_) | Action::Report(_) => unreachable!("an isolate holds no reserve"),
             Action::Wait(None) => return outcome.expect("a call that waits has a timer"),
             Action::Wait(Some(timer)) => {
@@ -48,7 +77,7 @@ pub async fn mint(source: &Rc<CachedSource>, bindings: &Bindings, context: &Cont
                 };
                 now = self::now();
                 if has_fired {
-                    source.minter.borrow_mut().woke(timer.at_ms, now);
+                    minter.borrow_mut().woke(timer.at_ms, now);
                 } else {
                     reply = None;
                 }
@@ -59,19 +88,15 @@ pub async fn mint(source: &Rc<CachedSource>, bindings: &Bindings, context: &Cont
 
 /// Sends a request that outlives this one if it must. The result resolves once the minter has the reply.
 fn send(
-    source: Rc<CachedSource>,
-    bindings: Bindings,
+    minter: Rc<RefCell<Minter>>,
     context: &Context,
-    request: Request,
-    is_ahead: bool,
+    key: Key,
+    fetched: impl Future<Output = Result<Grant>> + 'static,
 ) -> oneshot::Receiver<()> {
     let (landed, reply) = oneshot::channel();
     context.wait_until(async move {
-        let outcome = fetch(&source, &bindings, request).await;
-        if let (Err(error), true) = (&outcome, is_ahead) {
-            log::fault(&source.name, &error.message);
-        }
-        source.minter.borrow_mut().receive(request.key, outcome.map_err(Into::into), now(), jitter());
+        let outcome = fetched.await;
+        minter.borrow_mut().receive(key, outcome.map_err(Into::into), now(), jitter());
         landed.send(()).ok();
     });
     reply

@@ -1,6 +1,7 @@
 //! What an isolate knows of each source, and its own minter for it.
 
 mod host;
+mod series;
 mod source;
 
 use std::cell::RefCell;
@@ -8,10 +9,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use mintid::client::Minted;
-use mintid::{Code, Error, Result};
-use mintid_ledger::Record;
+use mintid::{Code, Error, Lease, LeaseRequest, Result};
+use mintid_ledger::{Caller, GrantRequest, Record};
 use worker::Context;
 
+pub use self::series::{number, numbers};
 pub use self::source::CachedSource;
 use crate::link;
 use crate::platform::{Bindings, now_ms};
@@ -133,4 +135,21 @@ pub async fn mint(
     source.admit(subject)?;
     let minted = host::mint(&source, bindings, context, count).await?;
     source.admit(subject).map(|()| minted)
+}
+
+/// The first `count` of `total` tickets. They share no request, so that the coordinator can refuse them all at once.
+pub async fn first_tickets(
+    source: &CachedSource,
+    bindings: &Bindings,
+    subject: Option<&str>,
+    count: u32,
+    total: u32,
+) -> Result<Minted> {
+    source.refresh(bindings).await;
+    source.admit(subject)?;
+    let asked = GrantRequest::new(LeaseRequest { count: Some(count), ..LeaseRequest::default() }, Caller::Tickets);
+    match source.lease(bindings, GrantRequest { need: Some(total), ..asked }).await? {
+        Lease::Sequence(segment) => Ok(Minted { runs: vec![segment.run], stripe: Some(segment.stripe), number: None }),
+        Lease::Snowflake { .. } => Err(Error::invalid("total is only for a strict sequence")),
+    }
 }

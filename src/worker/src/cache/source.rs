@@ -1,6 +1,7 @@
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
-use mintid::client::{Minter, Options};
+use mintid::client::Minter;
 use mintid::{Code, Error, Lease, Result};
 use mintid_ledger::json;
 use mintid_ledger::series::Series;
@@ -9,6 +10,8 @@ use mintid_ledger::{
 };
 use serde_json::{Map, Value};
 
+use super::host::new_minter;
+use super::series::Queues;
 use crate::link::{self, Stripes};
 use crate::platform::{Bindings, now_ms};
 
@@ -24,7 +27,8 @@ pub struct CachedSource {
     read_at_ms: Cell<u64>,
     declared_at_ms: Cell<u64>,
     turn: Cell<u32>,
-    pub(super) minter: RefCell<Minter>,
+    pub(super) minter: Rc<RefCell<Minter>>,
+    pub(super) queues: Queues,
 }
 
 impl CachedSource {
@@ -35,8 +39,6 @@ impl CachedSource {
         };
         let declared = bindings.declared(name).map(read).transpose();
         let declared = declared.map_err(|cause| Error::invalid(format!("the declaration of {name}: {cause}")))?;
-        let mut options = Options::default();
-        (options.is_request_scoped, options.fails_fast) = (true, true);
         let (record, read_at_ms, declared_at_ms, turn) = Default::default();
         Ok(Self {
             name: name.to_owned(),
@@ -45,7 +47,8 @@ impl CachedSource {
             read_at_ms,
             declared_at_ms,
             turn,
-            minter: Minter::new(options)?.into(),
+            minter: new_minter()?,
+            queues: Queues::default(),
         })
     }
 

@@ -14,6 +14,8 @@ use worker::{Context, Env};
 use crate::platform::{Bindings, sleep};
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
+/// Enough for a client's largest batch, even if JSON has to escape all of its text.
+const MAX_BATCH_BYTES: usize = 512 * 1024;
 const MAX_LARGE_BODY_BYTES: usize = 4_096 * 1024;
 /// A body that stalls holds a connection, and with it one of the server's open files.
 const BODY_SECONDS: u64 = 10;
@@ -61,6 +63,11 @@ impl Call {
         flag.map_err(|_| Error::invalid(format!("{name} must be true or false")))
     }
 
+    pub fn whole_number(&self, name: &str) -> Result<Option<u32>> {
+        let invalid = |text| Error::invalid(format!("{name} is {text:.40}; it must be a whole number"));
+        self.parameter(name).map(|text| text.trim().parse().map_err(|_| invalid(text))).transpose()
+    }
+
     pub fn count(&self) -> Result<u32> {
         self.parameter("count").map_or(Ok(1), |text| parse_count(&text))
     }
@@ -100,6 +107,11 @@ impl Call {
     /// The body, of which no more than the limit is ever read.
     pub async fn body(&self) -> Result<Vec<u8>> {
         self.body_within(MAX_BODY_BYTES, BODY_SECONDS).await
+    }
+
+    /// The body of a request that may ask for many numbers.
+    pub async fn batch_body(&self) -> Result<Vec<u8>> {
+        self.body_within(MAX_BATCH_BYTES, BODY_SECONDS).await
     }
 
     /// The body of a request that carries part of a backup.

@@ -108,11 +108,17 @@ pub fn status_of(code: Code) -> u16 {
     }
 }
 
+/// What only a client can meet, such as `rewound`, is an outage to the Worker's caller.
+pub fn as_told(error: Error) -> Error {
+    if status_of(error.code) != 503 {
+        return error;
+    }
+    Error { code: Code::Unavailable, retry_after_ms: error.retry_after_ms.or(Some(1_000)), ..error }
+}
+
 /// An error as RFC 9457 has it.
 pub fn problem(status: u16, error: &Error) -> Response {
-    // What only a client can meet, such as `rewound`, is an outage to the Worker's caller.
-    let is_outage = status_of(error.code) == 503;
-    let code = if is_outage { Code::Unavailable } else { error.code };
+    let error = as_told(error.clone());
     let title = match status {
         400 => "Bad Request",
         401 => "Unauthorized",
@@ -125,10 +131,10 @@ pub fn problem(status: u16, error: &Error) -> Response {
         _ => "Service Unavailable",
     };
     let mut body =
-        json!({ "type": "about:blank", "title": title, "status": status, "code": code, "detail": error.message });
+        json!({ "type": "about:blank", "title": title, "status": status, "code": error.code, "detail": error.message });
     let mut headers = vec![("content-type", "application/problem+json"), ("x-content-type-options", "nosniff")];
     let seconds;
-    if let Some(wait_ms) = error.retry_after_ms.or(is_outage.then_some(1_000)) {
+    if let Some(wait_ms) = error.retry_after_ms {
         body["retryAfterMs"] = wait_ms.into();
         seconds = wait_ms.div_ceil(1_000).max(1).to_string();
         headers.extend([("retry-after", seconds.as_str()), ("access-control-expose-headers", "retry-after")]);

@@ -31,6 +31,16 @@ async fn main() -> Result<()> {
             let tasks = JoinSet::from_iter((0..1_000).map(|_| ids.clone()).map(|ids| async move { ids.next().await }));
             tasks.join_all().await.into_iter().for_each(show);
         }
+        "invoices" => {
+            let series = client.series(&source)?;
+            let issue = |series: mintid::tokio::Series| async move { series.issue(NumberRequest::default()).await };
+            let tasks = JoinSet::from_iter((0..1_000).map(|_| issue(series.clone())));
+            tasks.join_all().await.into_iter().for_each(|number| show(number.map(|number| number.n)));
+        }
+        "hang" => {
+            let client = Client::refreshing(&url, std::future::pending::<Result<String>>)?;
+            show(client.with_timeout(Duration::from_millis(100)).open(&source).await.map(|_| "open"));
+        }
         // Counts how often another task runs while `open` waits.
         "turns" => {
             let turns = Arc::new(AtomicUsize::new(0));

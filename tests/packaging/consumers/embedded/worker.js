@@ -135,6 +135,19 @@ const ROUTES = {
         .issue(request)
     ).text;
   },
+  async burst({ source, definition, count }) {
+    const { calls, client } = cold({ [source]: definition });
+    const ids = definition.kind === 'series' ? undefined : await client.open(source, { timeoutMs: 60_000 });
+    const one = async () => (ids ? ids.next() : (await client.series(source, { timeoutMs: 60_000 }).issue()).n);
+    return { distinct: new Set(await Promise.all(Array.from({ length: count }, one))).size, calls: calls.length };
+  },
+  /** workerd has no limit on subrequests, so this throws what Cloudflare does. */
+  async overLimit({ message }) {
+    let calls = 0;
+    const getByName = () => ({ fetch: () => ++calls && Promise.reject(new Error(message)) });
+    const series = embed({ getByName }, { sources: { bills: { kind: 'series' } } }).series('bills');
+    return series.issue().catch(({ code, message }) => ({ code, message, calls }));
+  },
   async kill() {
     const orders = await ids.open('orders');
     // The minter asks for jitter as it takes in a reply.

@@ -1,19 +1,24 @@
-//! Asking the coordinator: for a lease, or for the tickets of all the calls that wait.
+//! Asking the coordinator: for a lease, or for the tickets or numbers of all the calls that wait.
 
 use super::Minter;
 use super::serving::Answer;
+use crate::client::backoff::MAX_QUIET_MS;
 use crate::client::holder::{Pending, repeated_reply};
 use crate::client::host::{Action, Failure, Goal, Grant, Key, Now, Request, wrong_reply};
 use crate::client::single_flight::Flight;
+use crate::client::sizing::{FIRST_WINDOW_MS, READY_WINDOW_MS, Reserve};
 use crate::client::tickets::Tickets;
 use crate::protocol::lease::{MAX_RUN, MAX_TICKETS};
-use crate::{Code, Result, Run};
+use crate::{Code, LeaseRequest, Result, Run};
 
 impl Minter {
     /// Takes in what came of a request. `jitter` is any random byte.
     pub fn receive(&mut self, request: Key, outcome: std::result::Result<Grant, Failure>, now: Now, jitter: u8) {
         self.observe(now);
         if let Some(flight) = self.requests.land(request) {
+            if outcome.is_ok() {
+                self.requests.answered(self.now_ms);
+            }
             self.conclude(flight, outcome, jitter);
         }
     }
@@ -21,6 +26,9 @@ impl Minter {
     fn conclude(&mut self, flight: Flight, outcome: std::result::Result<Grant, Failure>, jitter: u8) {
         if let Some(stored) = &mut self.stored {
             return stored.hold_reply(flight, outcome, jitter);
+        }
+        if self.batches.is_some() {
+            return self.conclude_batch(outcome, jitter);
         }
         match outcome.and_then(|grant| Ok(self.take_in(&flight, grant)?)) {
             Ok(()) => {
@@ -34,10 +42,11 @@ impl Minter {
             Err(failure) => {
                 let answer = self.note_failure(failure, flight.is_awaited, jitter);
                 if let Some(tickets) = &mut self.tickets {
-                    tickets.refused = flight.request.need.into();
+                    tickets.refused = flight.request.total.unwrap_or(flight.request.need).into();
                     // What is left may be enough for some of the calls that shared the request.
                     if self.requests.was_too_large() && flight.calls > 1 {
                         tickets.most_sharers = flight.calls / 2;
+                        self.warning = None;
                         return self.requests.lift_pause();
                     }
                 }
@@ -82,13 +91,37 @@ impl Minter {
         }
         // The user of a device that has run out should hear so at once.
         let is_out_of_stock = self.options.reserve.is_some() && failure.error.code == Code::Unavailable;
+        self.warning = Some(failure.error.clone());
+        if failure.error.code == Code::QuotaExceeded && self.online_until_ms <= self.now_ms {
+            self.online_until_ms = self.now_ms + MAX_QUIET_MS;
+            if self.stand_in_ms().is_some() {
+                self.requests.succeeded();
+                return None;
+            }
+        }
         let may_help = self.requests.failed(failure, self.now_ms, jitter);
         // A call that came while a renewal ahead was failing gets a request of its own.
         if !was_awaited {
             self.lift_pause();
             return None;
         }
-        (!may_help || is_out_of_stock || self.options.fails_fast).then_some(Answer::Refused)
+        let is_final = !may_help || is_out_of_stock || self.options.fails_fast;
+        self.warning.take_if(|_| is_final && self.is_dry);
+        is_final.then_some(Answer::Refused)
+    }
+
+    /// The length of an online window to ask for, if the reserve has been refused and is about to run out. It is short
+    /// enough for the stock to stay low.
+    fn stand_in_ms(&mut self) -> Option<u64> {
+        let Some(Reserve::Ms(reserve_ms)) = self.options.reserve else { return None };
+        let (length_ms, left_ms) =
+            ((reserve_ms / 8).clamp(FIRST_WINDOW_MS, READY_WINDOW_MS), self.stock(self.clocks.wall_ms)?.left);
+        (self.now_ms < self.online_until_ms && left_ms <= length_ms).then_some(length_ms)
+    }
+
+    /// Whether leases are fetched while no call is made.
+    fn asks_while_idle(&self) -> bool {
+        self.options.keep_warm || self.requests.outage.is_some_and(|outage| outage.keeps_asking(self.now_ms))
     }
 
     /// Gives up a request that has had its time, or whose owner seems dead, and says whether it did.
@@ -111,7 +144,7 @@ impl Minter {
 
     /// When a lease should be fetched ahead of need, whatever is in flight or has failed.
     pub(super) fn renewal_ms(&mut self) -> Option<u64> {
-        if self.tickets.is_some() || self.holder.failure.is_some() {
+        if self.holds_nothing() || self.holder.failure.is_some() {
             return None;
         }
         if self.missed > self.holder.left(self.clocks.wall_ms) && !self.holder.is_timed() {
@@ -120,15 +153,15 @@ impl Minter {
         let due_in_ms = self.holder.renewal_in_ms(self.clocks.wall_ms);
         // An idle holder lets its lease run out.
         self.was_used &= due_in_ms == Some(0);
-        due_in_ms.filter(|_| self.was_used || self.options.keep_warm).map(|due_in_ms| self.now_ms + due_in_ms)
+        due_in_ms.filter(|_| self.was_used || self.asks_while_idle()).map(|due_in_ms| self.now_ms + due_in_ms)
     }
 
     pub(super) fn next_request_ms(&mut self) -> Option<u64> {
         let allowed_ms = self.requests.next_ms(self.is_dry, self.now_ms);
         if self.is_dry {
-            return Some(allowed_ms);
+            return Some(allowed_ms.max(self.batches.as_ref().map_or(0, |batches| batches.next_ms)));
         }
-        self.renewal_ms().filter(|_| self.options.keep_warm).map(|due_ms| due_ms.max(allowed_ms))
+        self.renewal_ms().filter(|_| self.asks_while_idle()).map(|due_ms| due_ms.max(allowed_ms))
     }
 
     pub(super) fn next_request(&mut self, owner: Key) -> Option<Action> {
@@ -136,16 +169,19 @@ impl Minter {
         if !is_due || !self.requests.may_send(self.is_dry, self.now_ms) {
             return None;
         }
+        if self.batches.is_some() {
+            return self.next_batch(owner).map(Action::Send);
+        }
         let (calls, shared) = self.choose_sharers();
         if self.tickets.is_some() {
-            return Some(self.send(None, shared, calls, owner));
+            return Some(Action::Send(self.send(None, shared, calls, owner)));
         }
         let wanted = self.demand(u64::MAX);
         let lacking = wanted.max(self.options.ready).saturating_sub(self.holder.left(self.clocks.wall_ms));
         let pending = self.holder.request(self.clocks.wall_ms, wanted);
         // A reserve is what the application asked for, so none of it is fetched unasked.
         let need = if self.options.reserve.is_some() { pending.request.count.unwrap_or(0).into() } else { lacking };
-        Some(self.send(Some(pending), need, calls, owner))
+        Some(Action::Send(self.send(Some(pending), need, calls, owner)))
     }
 
     /// Marks the calls that the next tickets are for. Returns how many they are, and how many tickets they want.
@@ -175,19 +211,25 @@ impl Minter {
         totals.take_while(fits).chain(Some(missed).filter(fits)).max().unwrap_or(0)
     }
 
-    pub(super) fn send(&mut self, pending: Option<Pending>, need: u64, calls: usize, owner: Key) -> Action {
-        let (lease, need) = (pending.as_ref().map(|pending| pending.request), need.min(MAX_RUN.into()) as u32);
-        let request = Request { key: self.new_key(), lease, need, patience_ms: 0 };
+    pub(super) fn send(&mut self, pending: Option<Pending>, need: u64, calls: usize, owner: Key) -> Request {
+        let lease = pending.as_ref().map(|pending| match self.stand_in_ms() {
+            Some(length_ms) => LeaseRequest { offline: false, ms: Some(length_ms), ..pending.request },
+            None => pending.request,
+        });
+        let first = self.queue.live(self.now_ms).next().filter(|_| self.is_dry);
+        let (lacking, deadline_ms) = first.map(|call| (call.lacking(), call.deadline_ms)).unzip();
+        let total = lacking.filter(|lacking| lease.is_none() && *lacking > need).map(|lacking| lacking as u32);
+        let request =
+            Request { key: self.new_key(), lease, need: need.min(MAX_RUN.into()) as u32, total, ..Request::default() };
         (self.was_used, self.missed) = (false, 0);
-        let (heard_ms, sent_ms) = (self.now_ms, self.now_ms);
-        Action::Send(self.requests.send(Flight {
-            request,
-            pending,
-            calls,
-            is_awaited: self.is_dry,
-            owner,
-            heard_ms,
-            sent_ms,
-        }))
+        let (is_awaited, heard_ms, sent_ms) = (self.is_dry, self.now_ms, self.now_ms);
+        let flight = Flight { request, pending, calls, is_awaited, owner, heard_ms, sent_ms, ..Flight::default() };
+        let retries = self.retries();
+        self.requests.send(flight, deadline_ms.filter(|_| retries))
+    }
+
+    /// Whether calls wait through a failure. Those of a device that has run out hear so at once.
+    pub(super) fn retries(&self) -> bool {
+        self.options.reserve.is_none() && !self.options.fails_fast
     }
 }

@@ -1,17 +1,19 @@
 //! The state machine that every host drives.
 //!
 //! This file takes in events and answers polls. `serving` ends calls, `fetching` talks to the coordinator, and `storing`
-//! to the device's store. `fixed` has what only a fixed worker ID needs.
+//! to the device's store. `numbering` has what only a series needs, and `fixed` what only a fixed worker ID does.
 
 mod fetching;
 mod fixed;
+mod numbering;
 mod serving;
 mod storing;
 
+use self::numbering::Batches;
 use super::device::Stock;
 use super::holder::Holder;
 use super::host::{Action, Goal, Key, Minted, Now, Options, Timer};
-use super::queue::{Call, Queue, SILENCE_MS};
+use super::queue::{Call, Document, Queue, SILENCE_MS};
 use super::single_flight::SingleFlight;
 use super::sizing::{Reserve, SLICE_COUNT, Sizing};
 use super::stored::Stored;
@@ -49,6 +51,8 @@ pub struct Minter {
     pub(crate) holder: Holder,
     /// Set once the source is known to be a strict sequence.
     tickets: Option<Tickets>,
+    /// Set by the first call for a number of a series.
+    batches: Option<Batches>,
     stored: Option<Stored>,
     queue: Queue,
     requests: SingleFlight,
@@ -60,6 +64,12 @@ pub struct Minter {
     /// How many IDs a call that could not wait went without.
     missed: u64,
     was_low: bool,
+    /// Until when online leases stand in for a reserve that the coordinator has refused.
+    online_until_ms: u64,
+    /// A failure that the host has yet to hear of.
+    warning: Option<Error>,
+    /// The scope that the next call joins.
+    joined: Option<Key>,
     last_key: Key,
     /// The minter's own time, which rises with the steady clock and with each timer that fires.
     now_ms: u64,
@@ -112,6 +122,7 @@ impl Minter {
             options: Options::default(),
             holder,
             tickets: None,
+            batches: None,
             stored: None,
             queue: Queue::default(),
             requests: SingleFlight::default(),
@@ -120,6 +131,9 @@ impl Minter {
             was_used: false,
             missed: 0,
             was_low: false,
+            online_until_ms: 0,
+            warning: None,
+            joined: None,
             last_key: 0,
             now_ms: 0,
             clocks: Now { wall_ms: 0, steady_ms: u64::MAX },
@@ -152,23 +166,40 @@ impl Minter {
 
     /// Notes a call. Its key comes back in an [`Action::Deliver`] or an [`Action::Reject`], by `timeout_ms` at the latest.
     pub fn want(&mut self, goal: Goal, timeout_ms: u64, now: Now) -> Key {
+        self.enqueue(goal, None, timeout_ms, now)
+    }
+
+    /// Makes the next call one with `first`, so that polling for that polls for both, and they share a timer. Every call
+    /// since `first` must have joined it too.
+    pub fn join(&mut self, first: Key) {
+        self.joined = Some(first);
+    }
+
+    fn enqueue(&mut self, goal: Goal, document: Option<Box<Document>>, timeout_ms: u64, now: Now) -> Key {
         self.observe(now);
+        let is_first = self.queue.live(self.now_ms).next().is_none();
         let timeout_ms = timeout_ms.max(self.least_timeout_ms());
         if timeout_ms == 0 {
             self.missed = self.missed.max(if let Goal::Ids(count) = goal { count } else { 1 });
-        } else if self.queue.live(self.now_ms).next().is_none() {
+        } else if is_first {
             self.lift_pause();
         }
         let (key, began_ms, silent_ms) = (self.new_key(), self.now_ms, self.silent_ms());
         let deadline_ms = began_ms.saturating_add(timeout_ms);
-        let (wall_ms, minted) = (now.wall_ms, Minted::default());
-        let call = Call { key, goal, began_ms, wall_ms, deadline_ms, silent_ms, asked: 0, minted };
+        let (wall_ms, minted, scope) = (now.wall_ms, Minted::default(), self.joined.take().unwrap_or(key));
+        let call = Call { key, scope, goal, began_ms, wall_ms, deadline_ms, silent_ms, asked: 0, minted, document };
         match &mut self.stored {
             Some(stored) if goal == Goal::Stock => stored.readers.push(call),
             _ => self.queue.push(call),
         }
         if goal == Goal::Stock {
             self.queue.end(key, None);
+        } else if self.holds_nothing()
+            && !is_first
+            && let Some(rejection) = self.given_up(timeout_ms)
+        {
+            // The first call finds out whether the coordinator is back.
+            self.queue.end(key, Some(rejection));
         }
         key
     }
@@ -221,11 +252,14 @@ impl Minter {
         if self.expire_flight() | self.expire_calls() {
             self.serve(None);
         }
+        if let Some(error) = self.warning.take() {
+            return Action::Warn(error);
+        }
         let readers = self.stored.as_mut().map(|stored| &mut stored.readers);
         if let Some(outcome) = self.queue.collect(call).or_else(|| readers?.collect(call)) {
             return outcome;
         }
-        let waiting_since_ms = self.waiter(poller).map(|call| call.began_ms);
+        let waiting_since_ms = self.waiters(poller).next().map(|call| call.began_ms);
         if poller != 0 && waiting_since_ms.is_none() {
             return Action::Reject(
                 poller,
@@ -239,6 +273,11 @@ impl Minter {
         }
         let work = if self.stored.is_some() { self.next_transaction(poller) } else { self.next_request(poller) };
         work.or_else(|| self.report()).unwrap_or_else(|| Action::Wait(self.timer(poller, waiting_since_ms)))
+    }
+
+    /// Whether each call needs a request, since the source grants no leases.
+    fn holds_nothing(&self) -> bool {
+        self.tickets.is_some() || self.batches.is_some()
     }
 
     /// Lets a new call ask at once, since whatever stopped the earlier ones may have been mended.
@@ -261,14 +300,18 @@ impl Minter {
         if self.options.is_request_scoped { self.now_ms + SILENCE_MS } else { u64::MAX }
     }
 
-    fn waiter(&mut self, key: Key) -> Option<&mut Call> {
-        self.queue.get(key).or_else(|| self.stored.as_mut()?.readers.get(key))
+    fn waiters(&mut self, scope: Key) -> impl Iterator<Item = &mut Call> {
+        let readers = self.stored.iter_mut().flat_map(move |stored| stored.readers.in_scope(scope));
+        self.queue.in_scope(scope).chain(readers)
     }
 
     fn hear_from(&mut self, key: Key) {
         let silent_ms = self.silent_ms();
-        let Some(call) = self.waiter(key) else { return };
-        call.silent_ms = silent_ms;
+        if self.waiters(key).next().is_none() {
+            return;
+        }
+        // Thousands may share a scope, and it is polled for each of them.
+        self.waiters(key).take_while(|call| call.silent_ms != silent_ms).for_each(|call| call.silent_ms = silent_ms);
         if let Some(flight) = self.requests.flight.as_mut().filter(|flight| flight.owner == key) {
             flight.heard_ms = self.now_ms;
         }

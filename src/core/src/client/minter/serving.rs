@@ -2,10 +2,9 @@
 
 use super::{Minter, TickWait};
 use crate::client::host::{Failure, Goal, Key, Rejection};
+use crate::client::sizing::Reserve;
 use crate::client::windows::Stall;
 use crate::{Code, Error};
-
-const GO_ONLINE: &str = "no offline IDs are left: go online to get more";
 
 /// What a request or a transaction has just brought, which decides the fate of calls that are short of a lease.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,9 +66,12 @@ impl Minter {
                     return;
                 }
                 Err(Stall::Dry) if self.is_refused(goal, deadline_ms, answer) => {
-                    self.refusal().and_then(|refusal| self.unless_tolerated(goal, refusal))
+                    self.refusal(key, goal).and_then(|refusal| self.unless_tolerated(goal, refusal))
                 }
-                Err(Stall::Dry) => return (self.is_dry, self.tick_wait) = (true, None),
+                Err(Stall::Dry) => match self.outwaited(key) {
+                    None => return (self.is_dry, self.tick_wait) = (true, None),
+                    rejection => rejection,
+                },
             };
             self.queue.end(key, rejection);
         }
@@ -105,20 +107,61 @@ impl Minter {
         !is_smaller && !is_in_store && (answer == Some(Answer::Refused) || self.requests.is_hopeless_by(deadline_ms))
     }
 
+    /// Ends the first call if the coordinator has been away for all of its timeout already. Where nothing can be fetched
+    /// ahead, it gets one request first.
+    fn outwaited(&mut self, key: Key) -> Option<Rejection> {
+        let (may_try, is_out) = (self.holds_nothing(), self.requests.flight.is_some());
+        let call = self.queue.get(key).filter(|call| !may_try || (call.asked > 0 && !is_out))?;
+        let timeout_ms = call.timeout_ms();
+        self.given_up(timeout_ms)
+    }
+
+    /// The error for a call that need not wait, because the coordinator has been away for longer than it would.
+    pub(super) fn given_up(&mut self, timeout_ms: u64) -> Option<Rejection> {
+        let waits = self.retries() && timeout_ms > 0;
+        let outage = self.requests.outage.as_mut().filter(|_| waits)?;
+        let known_in_ms = outage.has_lasted(timeout_ms, self.now_ms)?;
+        outage.missed_call(self.now_ms);
+        let message = format!("every request has failed for {timeout_ms} ms, so calls fail at once until one succeeds");
+        let Rejection { error, cause } =
+            because(Error::new(Code::Unavailable, message), self.requests.failure.as_ref());
+        Some(Rejection { error: error.retry_after(known_in_ms), cause })
+    }
+
     /// How many IDs have to be in hand for a call to end.
     pub(super) fn wanted_for(&self, goal: Goal) -> u64 {
         if let Goal::Ids(count) = goal { count } else { self.options.ready.max(1) }
     }
 
-    /// The last failure, as the calls that it ends report it.
-    fn refusal(&self) -> Option<Rejection> {
-        let failure = self.requests.failure.as_ref();
-        debug_assert!(failure.is_some(), "only a failure refuses a call");
-        match failure {
-            Some(Failure { error, is_unreachable }) if !is_unreachable || self.options.reserve.is_none() => {
-                Some(error.clone().into())
+    /// The last failure, as a call that it ends reports it.
+    fn refusal(&mut self, key: Key, goal: Goal) -> Option<Rejection> {
+        debug_assert!(self.requests.failure.is_some(), "only a failure refuses a call");
+        let failure = self.requests.failure.clone()?;
+        if failure.is_unreachable && self.options.reserve.is_some() {
+            return Some(because(Error::new(Code::Unavailable, self.shortage(goal)), Some(&failure)));
+        }
+        let had: u64 = self.queue.get(key)?.minted.runs.iter().map(|run| run.count).sum();
+        let (error, ready) = (failure.error, self.options.ready);
+        let message = match goal {
+            Goal::Ids(lacking) if had > 0 && self.is_strict() => {
+                format!("{error}; the call was for {} numbers, and the {had} that it had are skipped", had + lacking)
             }
-            _ => Some(because(Error::new(Code::Unavailable, GO_ONLINE), failure)),
+            Goal::Open if ready > 0 && self.requests.was_too_large() => {
+                format!("{error}; ready is {ready}, so each open leases up to twice that, used or not: lower ready")
+            }
+            _ => return Some(error.into()),
+        };
+        Some(Error { message: message.into(), ..error }.into())
+    }
+
+    /// What to tell the user of a device whose reserve is too small for a call.
+    fn shortage(&mut self, goal: Goal) -> String {
+        let left = self.stock(self.clocks.wall_ms).map_or(0, |stock| stock.left);
+        match (self.options.reserve, self.wanted_for(goal)) {
+            (Some(Reserve::Count(_)), wanted) if (1..wanted).contains(&left) => {
+                format!("{wanted} IDs are needed, but the offline reserve has {left}: go online to get more")
+            }
+            _ => "no offline IDs are left: go online to get more".into(),
         }
     }
 
@@ -146,23 +189,30 @@ impl Minter {
         let overdue = self.queue.overdue(self.now_ms);
         for (key, timeout_ms) in &overdue {
             let goal = self.queue.get(*key).map_or(Goal::Stock, |call| call.goal);
-            let rejection = self.timed_out(*timeout_ms);
+            let rejection = self.timed_out(*key, *timeout_ms);
+            self.requests.outage.iter_mut().for_each(|outage| outage.missed_call(self.now_ms));
             self.queue.end(*key, self.unless_tolerated(goal, rejection));
         }
         self.expire_readers();
         !overdue.is_empty()
     }
 
-    pub(super) fn timed_out(&mut self, timeout_ms: u64) -> Rejection {
+    pub(super) fn timed_out(&mut self, key: Key, timeout_ms: u64) -> Rejection {
         let hung = self.stored.as_mut().and_then(|stored| stored.give_up(self.now_ms.saturating_sub(timeout_ms / 2)));
-        let failure = hung.as_ref().or(self.requests.failure.as_ref());
-        let late = format!("no ID came within {timeout_ms} ms");
+        let (goal, own) = self.queue.get(key).map_or((Goal::Stock, None), |call| {
+            (call.goal, call.document.as_mut().and_then(|document| document.failure.take()))
+        });
+        let failure = hung.or(own.map(Failure::from)).or(self.requests.failure.clone());
+        let failure = failure.as_ref();
+        let late = format!("no {} came within {timeout_ms} ms", if self.batches.is_some() { "number" } else { "ID" });
         let is_offline =
             self.options.reserve.is_some() && self.is_dry && failure.is_none_or(|failure| failure.is_unreachable);
         match failure {
             // A call that does not wait at all has nothing to add to the cause.
             Some(failure) if timeout_ms == 0 => failure.error.clone().into(),
-            _ if is_offline => because(Error::new(Code::Unavailable, format!("{GO_ONLINE}; {late}")), failure),
+            _ if is_offline => {
+                because(Error::new(Code::Unavailable, format!("{}; {late}", self.shortage(goal))), failure)
+            }
             _ => because(Error::new(Code::Unavailable, late), failure),
         }
     }

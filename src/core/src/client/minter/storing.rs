@@ -49,7 +49,7 @@ impl Minter {
         let may_send = self.holder.failure.is_none() && self.requests.flight.is_none();
         if let Some(pending) = self.stored.as_mut()?.claimed.take().filter(|_| may_send) {
             let count = pending.request.count.unwrap_or(0);
-            return Some(self.send(Some(pending), count.into(), 0, owner));
+            return Some(Action::Send(self.send(Some(pending), count.into(), 0, owner)));
         }
         self.next_transaction_ms().filter(|due_ms| *due_ms <= self.now_ms)?;
         let (key, began_ms) = (self.new_key(), self.now_ms);
@@ -219,7 +219,7 @@ impl Minter {
     pub(super) fn expire_readers(&mut self) {
         let overdue = self.stored.as_mut().map(|stored| stored.readers.overdue(self.now_ms));
         for (key, timeout_ms) in overdue.unwrap_or_default() {
-            let rejection = self.timed_out(timeout_ms);
+            let rejection = self.timed_out(key, timeout_ms);
             self.stored.iter_mut().for_each(|stored| stored.readers.end(key, Some(rejection.clone())));
         }
     }

@@ -1,15 +1,16 @@
 //! Posting to a server, with a token that may have to be refreshed.
 
 use std::pin::Pin;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, LOCATION, RETRY_AFTER};
 use reqwest::redirect::Policy;
 use reqwest::{Response, StatusCode, Url};
 use tokio::sync::Mutex;
 
 use crate::client::Failure;
-use crate::native::transport::{Answer, Cause, unreachable};
+use crate::native::millis;
+use crate::native::transport::{Answer, Cause, is_problem, unreachable};
 use crate::{Code, Error};
 
 /// Over four times the largest answer that a source gives.
@@ -74,6 +75,14 @@ impl Server {
         })
     }
 
+    /// Names the token function, if a call has run out of time before its request has.
+    pub fn explain(&self, error: Error) -> Error {
+        if error.code != Code::Unavailable || error.cause.is_some() || self.bearer.try_lock().is_ok() {
+            return error;
+        }
+        Error { message: format!("{error} (the token function gave no answer)").into(), ..error }
+    }
+
     /// A header other than the one that was `refused`, and whether its token has just been fetched.
     async fn authorize(&self, refused: Option<&HeaderValue>) -> crate::Result<(Option<HeaderValue>, bool)> {
         let mut held = self.bearer.lock().await;
@@ -96,10 +105,16 @@ fn bearer(token: &str) -> crate::Result<Option<HeaderValue>> {
 }
 
 async fn read(mut response: Response) -> Result<Answer, Failure> {
-    if response.status().is_redirection() {
-        return Err(Error::invalid("the server answered with a redirect; give the address that it leads to").into());
+    let (status, header) = (response.status(), |name| response.headers().get(name)?.to_str().ok());
+    if status.is_redirection() {
+        // The rest of that address may hold a secret.
+        let target = header(LOCATION.as_str()).and_then(|location| response.url().join(location).ok());
+        let target = target.map_or("another address".into(), |target| target.origin().ascii_serialization());
+        let message = format!("the server answered with a redirect to {target}; give the address that it leads to");
+        return Err(Error::invalid(message).into());
     }
-    let stripe = response.headers().get("mintid-stripe").and_then(|stripe| stripe.to_str().ok()?.parse().ok());
+    let stripe = header("mintid-stripe").and_then(|stripe| stripe.parse().ok());
+    let retry_after_ms = header(RETRY_AFTER.as_str()).and_then(wait_ms);
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(|cause| unreachable(cause.into()))? {
         body.extend_from_slice(&chunk);
@@ -109,5 +124,23 @@ async fn read(mut response: Response) -> Result<Answer, Failure> {
             );
         }
     }
-    Ok(Answer { body, stripe })
+    if status.is_success() || is_problem(&body) {
+        return Ok(Answer { body, stripe });
+    }
+    // It comes from something in between.
+    let code = match status {
+        StatusCode::UNAUTHORIZED => Code::Unauthorized,
+        StatusCode::FORBIDDEN => Code::Forbidden,
+        StatusCode::NOT_FOUND => Code::NotFound,
+        StatusCode::PAYLOAD_TOO_LARGE => Code::TooLarge,
+        _ => Code::Unavailable,
+    };
+    let message = format!("the server answered {}, and not as mintid does", status.as_u16());
+    Err(Error { retry_after_ms, ..Error::new(code, message) }.into())
+}
+
+/// A `Retry-After`, which is seconds or a date.
+fn wait_ms(retry_after: &str) -> Option<u64> {
+    let until_date = || httpdate::parse_http_date(retry_after).ok()?.duration_since(SystemTime::now()).ok();
+    retry_after.parse().ok().map(Duration::from_secs).or_else(until_date).map(millis)
 }

@@ -12,6 +12,7 @@
 mod http;
 mod ids;
 mod series;
+mod source;
 
 use std::fmt;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use std::time::Duration;
 use http::Server;
 pub use ids::Ids;
 pub use series::Series;
+use source::Source;
 
 use super::DEFAULT_TIMEOUT;
 use super::transport::Cause;
@@ -68,13 +70,13 @@ impl Client {
     /// share clones of the result.
     pub async fn open(&self, source: &str) -> Result<Ids> {
         check_name(source)?;
-        Ids::open(self.clone(), source).await
+        Ids::open(Source::new(&self.server, source), self.timeout).await
     }
 
-    /// Opens a series. Nothing is sent until a number is asked for.
+    /// Opens a series. Nothing is sent until a number is asked for. Open it once, and share clones of the result.
     pub fn series(&self, source: &str) -> Result<Series> {
         check_name(source)?;
-        Ok(Series { client: self.clone(), source: source.into() })
+        Ok(Series { source: Source::new(&self.server, source), timeout: self.timeout })
     }
 }
 

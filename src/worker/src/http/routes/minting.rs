@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use mintid::client::Minted;
 use mintid::internal::check_name;
-use mintid::{Error, Lease, LeaseRequest, Result};
+use mintid::{Lease, LeaseRequest, Result};
 use mintid_ledger::json;
 use mintid_ledger::token::Scope;
 use mintid_ledger::{GrantRequest, strict_source};
@@ -38,7 +38,13 @@ pub async fn mint(
 ) -> Result<Minted> {
     let source = mintable(call, &credential, name).await?;
     let subject = credential.as_ref().ok().and_then(Credential::subject);
-    cache::mint(source, &call.bindings, &call.context, subject, count.await?).await
+    let count = count.await?;
+    if let Some(total) = call.whole_number("total")?.filter(|total| *total > count)
+        && Box::pin(cache::find(&call.bindings, name)).await?.is_strict()
+    {
+        return Box::pin(cache::first_tickets(&source, &call.bindings, subject, count, total)).await;
+    }
+    cache::mint(source, &call.bindings, &call.context, subject, count).await
 }
 
 pub async fn ids(call: &Call, name: &str) -> Result<Response> {
@@ -55,10 +61,7 @@ pub async fn take_lease(call: &Call, credential: &Credential, name: &str, reques
     if source.is_strict() {
         return Err(strict_source());
     }
-    let need = call.parameter("need").map(|text| {
-        text.trim().parse().map_err(|_| Error::invalid(format!("need is {text:.40}; it must be a whole number")))
-    });
-    let asked = GrantRequest { need: need.transpose()?, ..GrantRequest::new(request, credential.caller()) };
+    let asked = GrantRequest { need: call.whole_number("need")?, ..GrantRequest::new(request, credential.caller()) };
     source.lease(&call.bindings, asked).await
 }
 
