@@ -88,8 +88,8 @@ for (const where of ['memory', 'a store']) {
     const token = await server.token('process', [name]);
     const minted = [];
     for (let start = 0; start < 4; start++) {
-      let stored;
-      const store = { update: async (_, change) => void (stored = change(stored) ?? stored) };
+      const stored = new Map();
+      const store = { update: async (key, change) => stored.set(key, change(stored.get(key)) ?? stored.get(key)) };
       const options = { offline: { ms: HOUR_MS, store: where === 'memory' ? undefined : store } };
       const ids = await server.open(name, options, { token });
       t.after(() => ids.close());

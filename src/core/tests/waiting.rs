@@ -120,7 +120,7 @@ fn a_slow_server_is_waited_for_and_remembered() {
 fn after_a_whole_timeout_of_failures_calls_fail_at_once_and_the_minter_goes_on_asking() {
     let mut host = Host::default();
     host.want(1, 10_000);
-    assert_eq!(host.refuse_until(9_999), host.warnings);
+    assert_eq!(host.refuse_until(8_000), host.warnings);
     assert_eq!(host.outcomes(), []);
     host.refuse_until(30_000);
     host.ended.clear();

@@ -66,6 +66,7 @@ impl Minter {
                     return;
                 }
                 Err(Stall::Dry) if self.is_refused(goal, deadline_ms, answer) => {
+                    self.note_missed_call();
                     self.refusal(key, goal).and_then(|refusal| self.unless_tolerated(goal, refusal))
                 }
                 Err(Stall::Dry) => match self.outwaited(key) {
@@ -118,14 +119,19 @@ impl Minter {
 
     /// The error for a call that need not wait, because the coordinator has been away for longer than it would.
     pub(super) fn given_up(&mut self, timeout_ms: u64) -> Option<Rejection> {
-        let waits = self.retries() && timeout_ms > 0;
-        let outage = self.requests.outage.as_mut().filter(|_| waits)?;
+        let outage = self.requests.outage.filter(|_| self.retries() && timeout_ms > 0)?;
         let known_in_ms = outage.has_lasted(timeout_ms, self.now_ms)?;
-        outage.missed_call(self.now_ms);
+        self.note_missed_call();
         let message = format!("every request has failed for {timeout_ms} ms, so calls fail at once until one succeeds");
         let Rejection { error, cause } =
             because(Error::new(Code::Unavailable, message), self.requests.failure.as_ref());
         Some(Rejection { error: error.retry_after(known_in_ms), cause })
+    }
+
+    fn note_missed_call(&mut self) {
+        if self.retries() {
+            self.requests.outage.iter_mut().for_each(|outage| outage.missed_call(self.now_ms));
+        }
     }
 
     /// How many IDs have to be in hand for a call to end.
@@ -190,7 +196,7 @@ impl Minter {
         for (key, timeout_ms) in &overdue {
             let goal = self.queue.get(*key).map_or(Goal::Stock, |call| call.goal);
             let rejection = self.timed_out(*key, *timeout_ms);
-            self.requests.outage.iter_mut().for_each(|outage| outage.missed_call(self.now_ms));
+            self.note_missed_call();
             self.queue.end(*key, self.unless_tolerated(goal, rejection));
         }
         self.expire_readers();
