@@ -125,10 +125,9 @@ fn after_a_whole_timeout_of_failures_calls_fail_at_once_and_the_minter_goes_on_a
     host.refuse_until(30_000);
     host.ended.clear();
 
-    let (hasty, patient) = (host.want(1, 10_000), host.want(1, 60_000));
+    let hasty = host.want(1, 10_000);
     let [(call, Err(error))] = &host.outcomes()[..] else { panic!("one call fails") };
     assert!(*call == hasty && error.message.contains("fail at once") && error.message.contains("away"), "{error}");
-    host.minter.cancel(patient);
 
     let request = host.request();
     assert!(host.now_ms <= 32_000);

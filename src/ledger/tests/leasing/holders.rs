@@ -155,6 +155,7 @@ fn tickets_are_taken_once_and_watched_for_a_restore() {
                 }
                 Action::Deliver(_, minted) => return Ok(Vec::from_iter(minted.ids())),
                 Action::Reject(_, rejection) => return Err(rejection.error),
+                Action::Warn(_) => continue,
                 action => panic!("{action:?}"),
             }
         }
