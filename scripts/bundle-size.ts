@@ -8,7 +8,7 @@ export const BUDGETS = [
   { what: '`connect` alone', source: "export { connect } from 'mintid'", maxBytes: 83_000 },
   { what: 'all of `mintid`', source: "export * from 'mintid'", maxBytes: 142_000 },
   { what: '`mintid/codes`', source: "export * from 'mintid/codes'", maxBytes: 26_000 },
-  { what: '`uuidv7` from `mintid/js`', source: "export { uuidv7 } from 'mintid/js'", maxBytes: 27_000 },
+  { what: '`uuidv7` from `mintid/js`', source: "export { uuidv7 } from 'mintid/js'", maxBytes: 24_000 },
 ];
 
 /** A module with all that it imports, minified for a browser. */

@@ -105,7 +105,8 @@ export function wasmToJs(file: string): string {
   const module = lowered(file);
   const input = file.replace(/\.wasm$/, '-lowered.wasm');
   writeFileSync(input, module.emitBinary());
-  const output = execFileSync('node', ['node_modules/binaryen/bin/wasm2js', input, '-O2', '--enable-bulk-memory'], {
+  // Below -O3, each 64-bit shift by a constant still tests that constant as it runs.
+  const output = execFileSync('node', ['node_modules/binaryen/bin/wasm2js', input, '-O3', '--enable-bulk-memory'], {
     encoding: 'utf8',
     maxBuffer: 2 ** 28,
   });

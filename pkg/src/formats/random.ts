@@ -5,33 +5,48 @@ import { onReseed } from './reseed.ts';
 /** With cold caches, the first batch of a refill costs far more than each of the rest, so a refill mints several. */
 const BATCHES_PER_REFILL = 16;
 
+/**
+ * Gives the function that cuts IDs, and one that drops its batch. An occasional call finds none of its code or state in a
+ * cache, so refilling stays out of this closure.
+ */
+function cutting<Shape>(textLength: number, nextBatch: () => string, custom?: (shape: Shape) => string) {
+  let batch = '';
+  let offset = 0;
+  const cut = (shape?: Shape) => {
+    if (shape !== undefined && custom) return custom(shape);
+    if (offset === batch.length) {
+      batch = nextBatch();
+      offset = 0;
+    }
+    const start = offset;
+    offset += textLength;
+    return batch.substring(start, offset);
+  };
+  const dropBatch = () => {
+    batch = '';
+    offset = 0;
+  };
+  return { cut, dropBatch };
+}
+
 /** Returns a function that cuts IDs from batches. Given an argument, it calls `custom` instead, if there is one. */
 export function randomIds<Shape>(format: Format, custom?: (shape: Shape) => string): (shape?: Shape) => string {
-  const { textLength } = format;
   const count = mostInBatch(format);
-  const batchLength = count * textLength;
+  const { cut, dropBatch } = cutting(format.textLength, nextBatch, custom);
   let spare: string[] = [];
-  let batch = '';
-  let offset = batchLength;
 
-  function refill(): string {
-    onReseed(drop);
-    while (spare.length < BATCHES_PER_REFILL) spare.push(mintBatch(format, count, 0, TEXT));
+  function nextBatch(): string {
+    if (spare.length === 0) {
+      onReseed(drop);
+      while (spare.length < BATCHES_PER_REFILL) spare.push(mintBatch(format, count, 0, TEXT));
+    }
     return spare.pop() as string;
   }
 
   function drop(): void {
-    [spare, batch, offset] = [[], '', batchLength];
+    spare = [];
+    dropBatch();
   }
 
-  return (shape) => {
-    if (shape !== undefined && custom) return custom(shape);
-    if (offset === batchLength) {
-      batch = spare.pop() ?? refill();
-      offset = 0;
-    }
-    const start = offset;
-    offset = start + textLength;
-    return batch.substring(start, offset);
-  };
+  return cut;
 }

@@ -1,11 +1,14 @@
 // UTF-8 from the language alone. React Native has no `TextDecoder`, and Jest's jsdom has no `TextEncoder` either.
-import { shortText } from './short-text.ts';
+
+/** Engines limit how many arguments a call has. */
+const MAX_ARGUMENTS = 4096;
 
 /** Reads UTF-8 from a module's memory. */
 export function decode(memory: Uint8Array, start: number, length: number): string {
   let bytes = '';
-  while (bytes.length < length) bytes += shortText(memory, start + bytes.length);
-  bytes = bytes.substring(0, length);
+  for (let from = start, end = start + length; from < end; from += MAX_ARGUMENTS) {
+    bytes += Reflect.apply(String.fromCharCode, null, memory.subarray(from, Math.min(from + MAX_ARGUMENTS, end)));
+  }
   return /[\x80-\xff]/.test(bytes) ? decodeURIComponent(escape(bytes)) : bytes;
 }
 

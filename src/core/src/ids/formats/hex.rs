@@ -69,11 +69,23 @@ pub(crate) fn parse_uuid(text: &str) -> Result<Uuid> {
     decode_uuid(text.as_bytes()).ok_or_else(|| wrong_length(text, WHAT, 36))
 }
 
-#[cfg(not(target_feature = "simd128"))]
+#[cfg(not(target_arch = "wasm32"))]
 #[inline]
 pub(super) fn hyphenated(id: &Uuid) -> [u8; 36] {
     let mut text = [0; 36];
     id.hyphenated().encode_lower(&mut text);
+    text
+}
+
+/// For wasm that becomes JavaScript. Inlined, it writes each character straight to its place, with no copy to interpret.
+#[cfg(all(target_arch = "wasm32", not(target_feature = "simd128")))]
+#[inline(always)]
+pub(super) fn hyphenated(id: &Uuid) -> [u8; 36] {
+    const PLACES: [usize; 16] = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
+    let mut text = [b'-'; 36];
+    for (byte, place) in id.as_bytes().iter().zip(PLACES) {
+        (text[place], text[place + 1]) = (digit((byte >> 4).into()) as u8, digit((*byte).into()) as u8);
+    }
     text
 }
 
