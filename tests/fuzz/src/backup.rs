@@ -30,7 +30,7 @@ async fn run(lines: &[&[u8]]) -> Result<()> {
     let record = source.record().await.unwrap();
     if let Kind::Series(series) = &record.kind {
         let request = NumberRequest { key: None, reference: Some("a".into()), date: None };
-        _ = source.registers(series).issue(&request, Caller::Admin, Date::in_utc(NOW)).await;
+        _ = source.registers(series).issue(&[request], &Caller::Admin, Date::in_utc(NOW)).await;
     } else {
         _ = source.grant(record.kind.stripes(), 0, &GrantRequest::new(LeaseRequest::default(), Caller::Admin)).await;
     }

@@ -12,9 +12,8 @@ mod support;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
-use mintid::{LeaseRequest, NumberRequest, Result};
+use mintid::{LeaseRequest, Result};
 use mintid_ledger::journal::Object;
-use mintid_ledger::series::Date;
 use mintid_ledger::{Caller, Command, GrantRequest, Kind};
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -35,9 +34,8 @@ fn journal_of(text: &str) -> Bucket {
 fn serve(server: &Server) -> Result<()> {
     let source = server.source();
     let record = finish(source.record())?;
-    if let Kind::Series(series) = &record.kind {
-        let request = NumberRequest { key: None, reference: None, date: None };
-        _ = finish(source.registers(series).issue(&request, Caller::Admin, Date::in_utc(NOW)));
+    if matches!(record.kind, Kind::Series(_)) {
+        _ = server.issue("new");
     }
     for turn in 0..2 {
         _ = finish(source.grant(
