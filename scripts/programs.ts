@@ -110,6 +110,13 @@ export function findMinio(): Program | undefined {
   return fromConda('minio', 'minio-server', '2025.01.20.14.49.07') ?? onPath('minio');
 }
 
+/** conda-forge's Prometheus comes without it. */
+export function ensurePromtool(): Program {
+  const found = onPath('promtool') ?? fromDebian('/usr/bin/promtool', 'prometheus');
+  if (!found) throw new Error("The tests need Prometheus's promtool on the PATH, or apt, with which they fetch it");
+  return found;
+}
+
 export function ensurePython(): string {
   if (hasVersion('python3', 3, 10)) return 'python3';
   return fromConda('python3', 'python', '3.13')?.path ?? missing('Python 3.10');

@@ -6,6 +6,7 @@ import { normalize } from 'node:path';
 const RELEASE = [
   'tests/{packaging,frameworks,recipes,plain}/*.test.js',
   'tests/browser/engines.test.js',
+  'tests/operations/alerts.test.js',
   'tests/client/{rust-crate,rust-tokio,snapshot}.test.js',
 ];
 
