@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use mintid::{LeaseRequest, NumberRequest, Result};
 use mintid_ledger::series::Date;
 use mintid_ledger::{
-    Backup, Caller, Evidence, GrantRequest, Kind, MemoryLink, Restore, Snapshot, SourceHandle, Words, json,
+    Backup, Caller, Evidence, GrantRequest, Kind, MemoryLink, Restore, Rows, Snapshot, SourceHandle, Words, json,
 };
 
 const NOW: u64 = 1_798_600_800_000;
@@ -18,7 +18,7 @@ async fn restore(words: Words, snapshot: &[u8], pages: &[&[u8]]) -> Result<Sourc
     let source = SourceHandle(MemoryLink::at(NOW));
     source.begin_restore(&request, &Evidence::default(), NOW).await?;
     for page in pages {
-        source.import_rows(&source.record().await?, json::parse(page)?).await?;
+        source.import_rows(&source.record().await?, json::parse::<Rows>(page)?.rows).await?;
     }
     source.finish_restore(Some("file".into())).await?;
     Ok(source)
