@@ -12,6 +12,7 @@ import { leases } from './leases.ts';
 import { operations } from './operations.ts';
 import { read } from './reading.ts';
 import { recordChart, recordTable } from './record.ts';
+import { regions } from './regions.ts';
 import { type Suite, table } from './report.ts';
 import { rust } from './rust.ts';
 import { series } from './series.ts';
@@ -28,6 +29,7 @@ const SUITES: Record<string, Suite> = {
   leases,
   http,
   embed,
+  regions,
   coordinator,
   operations,
   series,

@@ -26,7 +26,7 @@ import type {
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const PAGE_SIZE = 1_000;
-const SOURCE_VALUES = ['start', 'max', 'maxPerDay', 'numbers', 'next', 'mark'];
+const SOURCE_VALUES = ['start', 'max', 'maxPerDay', 'numbers', 'next', 'mark', 'granted', 'cap'];
 
 export interface AdminOptions extends ConnectOptions {
   /** How long each request may take; 30,000 by default. One that times out may still have been carried out. */
@@ -39,7 +39,7 @@ export interface Admin {
   list(options?: ListOptions): Promise<{ sources: Listing[]; next: string | null }>;
   /** Every source, by name. */
   listAll(options?: Pick<ListOptions, 'retired'>): Promise<Listing[]>;
-  get(name: string): Promise<Source>;
+  get(name: string, options?: Pick<ListOptions, 'retired'>): Promise<Source>;
   /** Creates a source, or replaces its definition. A key that is left out goes back to its default. */
   define(name: string, definition: Definition): Promise<DefineOutcome>;
   /** Changes the keys that `patch` names, and keeps the rest. */
@@ -53,6 +53,8 @@ export interface Admin {
   /** Makes every later number greater than `past`. This cannot be undone. */
   advance(name: string, past: Wide, counter?: Counter): Promise<Source>;
   stripes(name: string, count: number): Promise<Source>;
+  /** Gives the source these regions, or none, while it serves. */
+  regions(name: string, regions: string[]): Promise<DefineOutcome>;
   /** Recent leases, newest first, or the one that `id` came from. */
   leases(name: string, id?: Wide): Promise<WindowLease[] | RunLease[]>;
   /** A Snowflake source's worker IDs in use: of each pool, the 1,024 that are held longest. */
@@ -103,7 +105,7 @@ export function connectAdmin(options: AdminOptions): Admin {
   const admin: Admin = {
     list,
     listAll,
-    get: (name) => source('GET', name),
+    get: async (name, query) => send('GET', sourcePath(name), { query, wide: SOURCE_VALUES }),
     define: (name, definition) => source('PUT', name, '', definition),
     set: (name, patch) => source('PATCH', name, '', patch),
     pause: (name) => source('POST', name, 'pause'),
@@ -112,6 +114,7 @@ export function connectAdmin(options: AdminOptions): Admin {
     plan: async (name, step) => send('POST', sourcePath(name, 'plan'), { body: step, wide: PLAN_VALUES }),
     advance: async (name, past, counter) => source('POST', name, 'advance', { past, ...named(counter) }),
     stripes: (name, count) => source('POST', name, 'stripes', { count }),
+    regions: (name, regions) => source('PATCH', name, '', { regions }),
     leases: async (name, id) =>
       (await send<{ leases: never }>('GET', sourcePath(name, 'leases'), { query: { id }, wide: ['first'] })).leases,
     workers: async (name) => (await send<{ workers: never }>('GET', sourcePath(name, 'workers'))).workers,

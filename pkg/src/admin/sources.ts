@@ -1,5 +1,6 @@
 // Sources, as the admin routes take and give them.
 import type { CustomLayout, Layout } from '../reading/layout.ts';
+import type { RegionState } from './regions.ts';
 
 /** A 64-bit value to send. A `number` must be a safe integer. Answers always have a `bigint`. */
 export type Wide = bigint | string | number;
@@ -13,7 +14,12 @@ interface CommonKeys {
   location?: string;
 }
 
-export interface SnowflakeDefinition extends CommonKeys {
+interface RegionalKeys extends CommonKeys {
+  /** In place of `stripes` and `location`: places that each have a stripe. A definition that leaves this out keeps them. */
+  regions?: string[];
+}
+
+export interface SnowflakeDefinition extends RegionalKeys {
   kind: 'snowflake';
   layout?: Layout;
   workers?: [first: number, last: number];
@@ -22,7 +28,7 @@ export interface SnowflakeDefinition extends CommonKeys {
   quota?: { workers?: number; offlineWorkers?: number };
 }
 
-export interface SequenceDefinition<Value = Wide> extends CommonKeys {
+export interface SequenceDefinition<Value = Wide> extends RegionalKeys {
   kind: 'sequence';
   order?: 'cached' | 'strict';
   start?: Value;
@@ -69,6 +75,8 @@ interface CommonState {
   spent: number;
   /** There if the source is in a journal. */
   journal?: JournalUse;
+  /** There if the source has regions. */
+  regions?: RegionState[];
   /** The stripes that a change did not reach before it was cut off. Make it again. */
   outOfStep?: number[];
   /** These three are there only when they are true. */
@@ -81,7 +89,7 @@ interface CommonState {
 /** A definition with its defaults written out, and how the source stands. */
 type Described<Keys, Optional extends keyof Keys, State> = Required<Omit<Keys, Optional | keyof CommonKeys>> &
   Pick<Keys, Optional> &
-  CommonKeys & { name: string; state: CommonState & State };
+  CommonKeys & { name: string; state: CommonState & State; warnings?: string[] };
 
 export interface PoolUse {
   total: number;
@@ -92,14 +100,20 @@ export interface PoolUse {
 
 export type SnowflakeSource = Described<
   SnowflakeDefinition,
-  'offline',
+  'offline' | 'regions',
   { layout: CustomLayout; endsAt: string; now: number; workers: { online: PoolUse; offline: PoolUse } }
 >;
 
 export type SequenceSource = Described<
   SequenceDefinition<bigint>,
-  'maxPerDay',
-  { next: bigint | null; generation: number; stripes: { serving: boolean; mark: bigint | null }[] }
+  'maxPerDay' | 'stripes' | 'regions',
+  {
+    next: bigint | null;
+    generation: number;
+    stripes: { serving: boolean; mark: bigint | null }[];
+    /** The use of `maxPerDay` in the UTC day that ends at `until`. */
+    today?: { granted: bigint; cap: bigint; until: number };
+  }
 >;
 
 export type SeriesSource = Described<SeriesDefinition<bigint>, never, { registerBytes: (number | null)[] }>;
@@ -110,8 +124,6 @@ export type Source = SnowflakeSource | SequenceSource | SeriesSource;
 export type DefineOutcome = Source & {
   /** The keys that the definition left out, and that went back to their defaults. */
   resetKeys?: string[];
-  /** Parts of the request that were ignored, and why. */
-  warnings?: string[];
 };
 
 export interface Listing {
@@ -199,11 +211,13 @@ export interface Plan extends Effect {
   counter?: { key: string; period: string };
 }
 
+export type Scope = 'mint' | 'lease' | 'backfill' | 'metrics';
+
 export interface TokenRequest {
   subject: string;
   /** Names, or `*` for all. */
   sources: string[];
-  scopes: ('mint' | 'lease')[];
+  scopes: Scope[];
   ttlMs: number;
   /** The only keys of a series that it may use. */
   keys?: string[] | undefined;
@@ -223,6 +237,8 @@ export interface RegisterEntry {
 
 export interface RegisterQuery extends Counter {
   ref?: string | undefined;
+  /** With `ref`, in place of `key`: looks under every key. */
+  anyKey?: boolean | undefined;
   /** The `next` of the page before. */
   after?: string | undefined;
   limit?: number | undefined;

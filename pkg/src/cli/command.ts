@@ -52,3 +52,6 @@ export function parseInteger(name: string, text: string, min: number, max: numbe
   if (value >= min && value <= max) return value;
   throw new UsageError(`${name} must be an integer from ${min} to ${max}`);
 }
+
+/** The items of arguments that may each list several, with commas or spaces. */
+export const splitLists = (lists: string[]) => lists.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean);

@@ -1,7 +1,7 @@
 import type { Admin } from '../admin/client.ts';
 import { toJson } from '../admin/routes.ts';
 import type { Counter, DefineOutcome, Definition, Patch, Step } from '../admin/sources.ts';
-import { type Command, parseInteger, parseOptions, required, UsageError } from './command.ts';
+import { type Command, parseInteger, parseOptions, required, splitLists, UsageError } from './command.ts';
 import { checkSize, MAX_DEFINITION_KIB } from './definition.ts';
 import { parseJson, readJson } from './json.ts';
 import { CONSENT, CONSENT_HELP, consents, describePlan } from './plans.ts';
@@ -10,6 +10,7 @@ import { REMOTE_HELP, remoteAdmin } from './remote.ts';
 
 /** Room for spaces, which are dropped on the way to the server. */
 const MAX_INPUT_KIB = 4 * MAX_DEFINITION_KIB;
+const MAX_ARGUMENTS = 32;
 
 async function readDefinition(json: string | undefined): Promise<unknown> {
   const what = 'the definition';
@@ -26,7 +27,7 @@ interface Action {
   /** Whether it spends, so that a terminal asks first. */
   asks?: true;
   /** Reads the arguments. A change also gives the step that it would take. */
-  prepare(name: string, value: string | undefined, counter: Counter): Promise<Prepared> | Prepared;
+  prepare(name: string, values: string[], counter: Counter): Promise<Prepared> | Prepared;
 }
 
 interface Prepared {
@@ -39,14 +40,14 @@ const ACTIONS: Record<string, Action> = {
   get: { arity: 1, prepare: (name) => ({ send: (admin) => admin.get(name) }) },
   define: {
     arity: 2,
-    async prepare(name, json) {
+    async prepare(name, [json]) {
       const define = (await readDefinition(json)) as Definition;
       return { step: { define }, send: (admin) => admin.define(name, define) };
     },
   },
   set: {
     arity: 2,
-    async prepare(name, json) {
+    async prepare(name, [json]) {
       const set = (await readDefinition(json)) as Patch;
       return { step: { set }, send: (admin) => admin.set(name, set) };
     },
@@ -54,11 +55,14 @@ const ACTIONS: Record<string, Action> = {
   pause: { arity: 1, prepare: (name) => ({ send: (admin) => admin.pause(name) }) },
   resume: { arity: 1, prepare: (name) => ({ send: (admin) => admin.resume(name) }) },
   retire: { arity: 1, asks: true, prepare: (name) => ({ step: { retire: {} }, send: (admin) => admin.retire(name) }) },
-  leases: { arity: 2, prepare: (name, id) => ({ send: async (admin) => ({ leases: await admin.leases(name, id) }) }) },
+  leases: {
+    arity: 2,
+    prepare: (name, [id]) => ({ send: async (admin) => ({ leases: await admin.leases(name, id) }) }),
+  },
   advance: {
     arity: 2,
     asks: true,
-    prepare(name, text, counter) {
+    prepare(name, [text], counter) {
       const past = required('PAST', text);
       return { step: { advance: { past, ...counter } }, send: (admin) => admin.advance(name, past, counter) };
     },
@@ -66,9 +70,18 @@ const ACTIONS: Record<string, Action> = {
   stripes: {
     arity: 2,
     asks: true,
-    prepare(name, text = '') {
+    prepare(name, [text = '']) {
       const count = parseInteger('COUNT', text, 1, 64);
       return { step: { stripes: { count } }, send: (admin) => admin.stripes(name, count) };
+    },
+  },
+  regions: {
+    arity: MAX_ARGUMENTS,
+    asks: true,
+    prepare(name, words) {
+      const named = splitLists([required('REGION, or none,', words.join())]);
+      const regions = named.join().toLowerCase() === 'none' ? [] : named;
+      return { step: { set: { regions } }, send: (admin) => admin.regions(name, regions) };
     },
   },
 };
@@ -77,7 +90,7 @@ async function run(args: string[]): Promise<undefined> {
   const { values, positionals } = parseOptions(
     args,
     { ...CONSENT, key: { type: 'string' }, period: { type: 'string' } },
-    3,
+    MAX_ARGUMENTS,
   );
   const [word = '', ...rest] = positionals;
   const action = new Map(Object.entries(ACTIONS)).get(word.toLowerCase());
@@ -89,7 +102,7 @@ async function run(args: string[]): Promise<undefined> {
 
   const admin = remoteAdmin();
   const name = action.arity > 0 ? required("the source's name", rest[0]) : '';
-  const { step, send } = await action.prepare(name, rest[1], { ...(key !== undefined && { key }), period });
+  const { step, send } = await action.prepare(name, rest.slice(1), { ...(key !== undefined && { key }), period });
   if (!step && values['dry-run']) throw new UsageError(`${word} spends nothing, and has no --dry-run`);
   const consent = { ...values, yes: values.yes || !action.asks };
   if (step && !(await consents(consent, async () => describePlan(name, await admin.plan(name, step))))) return;
@@ -103,7 +116,7 @@ async function run(args: string[]): Promise<undefined> {
 }
 
 export const source: Command = {
-  usage: 'ACTION [NAME] [VALUE] [--dry-run] [--yes]',
+  usage: 'ACTION [NAME] [VALUE…] [--dry-run] [--yes]',
   summary: "Defines, shows and mends a server's sources",
   details: `  list                 Every source
   get NAME             Its definition and state
@@ -115,8 +128,9 @@ export const source: Command = {
   leases NAME [ID]     Recent leases, or the one that ID came from
   advance NAME PAST    Makes every later number greater than PAST; on a series, of one --key and --period
   stripes NAME COUNT   Restripes while serving
+  regions NAME REGION… Gives it these regions while it serves, such as enam weur apac, or none
 
-For retire, advance and stripes:
+For retire, advance, stripes and regions:
 ${CONSENT_HELP}
 
 ${REMOTE_HELP}`,

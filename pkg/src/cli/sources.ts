@@ -1,4 +1,5 @@
-import { type Command, parseOptions, required, UsageError } from './command.ts';
+import type { Scope } from '../admin/sources.ts';
+import { type Command, parseOptions, required, splitLists, UsageError } from './command.ts';
 import { COUNT, print, printIds } from './print.ts';
 import { REMOTE_HELP, remote, remoteAdmin } from './remote.ts';
 
@@ -15,8 +16,6 @@ function parseDuration(name: string, duration: string): number {
   throw new UsageError(`${name} must be a number and its unit (ms, s, m, h or d), such as 12h`);
 }
 
-const splitLists = (lists: string[]) => lists.flatMap((list) => list.split(',')).map((item) => item.trim());
-
 export const sourceCommands: Record<string, Command> = {
   next: {
     usage: 'SOURCE [-n COUNT]',
@@ -31,10 +30,10 @@ export const sourceCommands: Record<string, Command> = {
     },
   },
   token: {
-    usage: '--subject NAME --source NAME… [--scope mint|lease…] [--key KEY…] [--ttl 1d]',
+    usage: '--subject NAME --source NAME… [--scope SCOPE…] [--key KEY…] [--ttl 1d]',
     summary: 'Prints a scoped token',
     details: `--source and --scope may be repeated or list several, with commas. --source '*' covers every source.
-The scope is lease by default, which is the one that quotas bound.
+The scopes are mint, lease, backfill and metrics. The default is lease, which is the one that quotas bound.
 --key, which may be repeated, allows only that key of a series, and makes mint the default scope.
 ${REMOTE_HELP}`,
     async run(args) {
@@ -49,7 +48,7 @@ ${REMOTE_HELP}`,
         subject: required('--subject', values.subject),
         sources: splitLists([required('--source', values.source?.join())]),
         scopes: splitLists(values.scope ?? [values.key ? 'mint' : 'lease']).map(
-          (scope) => scope.toLowerCase() as 'mint' | 'lease',
+          (scope) => scope.toLowerCase() as Scope,
         ),
         ttlMs: parseDuration('--ttl', values.ttl),
         keys: values.key,

@@ -1,6 +1,6 @@
 //! Refusals that several parts of the ledger share.
 
-use crate::definition::Kind;
+use crate::definition::{Kind, Region};
 use mintid::{Code, Error};
 
 /// The error for a name that no source has.
@@ -15,8 +15,10 @@ pub fn strict_source() -> Error {
 
 /// The error for a stripe that is known to have had storage, and has none.
 pub fn lost_stripe(stripe: u32) -> Error {
+    let stripe =
+        Region::of_stripe(stripe).map_or_else(|| format!("stripe {stripe}"), |region| format!("region {region}"));
     let message = format!(
-        "the source has lost the storage of stripe {stripe}, and would repeat IDs if that started afresh: \
+        "the source has lost the storage of {stripe}, and would repeat IDs if that started afresh: \
          run mintid restore"
     );
     Error::new(Code::Conflict, message)

@@ -30,12 +30,12 @@ mod stripe;
 pub mod token;
 
 pub use definition::{
-    Change, DECLARE_EVERY_MS, Definition, Deploy, DeployHistory, Kind, NumberQuota, Offline, Order, Pool, Sequence,
-    Snowflake, WorkerQuota,
+    Change, DECLARE_EVERY_MS, Definition, Deploy, DeployHistory, Kind, NumberQuota, Offline, Order, Pool, Region,
+    Sequence, Snowflake, WorkerQuota,
 };
 pub use entry::{Entry, Extent, Granted};
 pub use errors::{lost_stripe, not_for, strict_source, unknown_source};
-pub use handle::{DefineOutcome, Link, Registers, Restored, SourceHandle, Step};
+pub use handle::{DefineOutcome, Link, Registers, Restored, Route, SourceHandle, Step};
 pub use memory::{MemoryLink, MemoryStore};
 pub use message::{Command, Reply};
 pub use plan::{CounterName, Effect, Plan, Position, Wait};
@@ -43,7 +43,7 @@ pub use recovery::{Backup, Count, Evidence, FolderCopy, Outcome, Reopening, Rest
 pub use request::{Caller, GrantRequest};
 pub use snowflake::{HeldWorker, PoolUse, WorkerUse};
 pub use state::{Record, State, Switch, Tally};
-pub use status::{Progress, Report, Status, StripeStatus};
+pub use status::{DayUse, Progress, RegionStatus, Report, Status, StripeStatus};
 pub use store::{Mark, Store};
 pub use stored::STORAGE_FORMAT;
 pub use stripe::Ledger;

@@ -1,5 +1,6 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
 
 use super::entry::{Entry, Extent};
 use super::journal::Receipt;
@@ -47,6 +48,7 @@ pub struct MemoryStore {
     workers_by_mark: [BTreeSet<(u64, u32)>; 2],
     usage: BTreeMap<(u64, String), u64>,
     history: [VecDeque<(Entry, Extent)>; 2],
+    remembered: u64,
     register: MemoryRegister,
 }
 
@@ -81,6 +83,14 @@ impl Store for MemoryStore {
                 self.set_mark(pool, worker, &Mark { until_ms, subject: None, is_jump: true })?;
             }
         }
+        Ok(())
+    }
+
+    fn regroup(&mut self, pools: &[RangeInclusive<u64>; 2]) -> Result<()> {
+        self.workers_by_mark = pools.each_ref().map(|pool| {
+            let marks = self.marks.iter().filter(|(worker, _)| pool.contains(&u64::from(**worker)));
+            marks.map(|(worker, mark)| (mark.until_ms, *worker)).collect()
+        });
         Ok(())
     }
 
@@ -150,7 +160,12 @@ impl Store for MemoryStore {
         let history = &mut self.history[pool as usize];
         history.push_front((entry.clone(), extent));
         history.truncate(keep as usize);
+        self.remembered += 1;
         Ok(())
+    }
+
+    fn count_history(&mut self) -> Result<u64> {
+        Ok(self.remembered)
     }
 
     fn history(&mut self, pool: Pool, within: Option<Extent>, limit: u32) -> Result<Vec<Entry>> {

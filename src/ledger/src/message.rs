@@ -11,7 +11,7 @@ use super::series;
 use super::snowflake::HeldWorker;
 use super::state::{Record, State, Switch, Tally};
 use super::status::Report;
-use crate::definition::Definition;
+use crate::definition::{Definition, Kind};
 use mintid::Lease;
 use mintid::internal::Decimal;
 
@@ -25,6 +25,8 @@ pub enum Command {
     Series(series::Command),
     /// Send the record.
     Read,
+    /// Send the record, if this stripe is one that serves.
+    Probe,
     /// Say how much is spent.
     Report,
     /// To a Snowflake source: list the worker IDs that are in use.
@@ -55,8 +57,8 @@ pub enum Command {
     Restripe {
         /// The generation that is being ended.
         generation: u32,
-        /// The number of stripes in the next.
-        count: u32,
+        /// A definition that is divided as the next is to be.
+        wanted: Kind,
         /// What the other stripes answered when they were sealed.
         sealed: Vec<Tally>,
     },
@@ -119,7 +121,7 @@ impl Command {
     /// Whether it may be the first that a stripe stores anything for.
     pub(crate) fn creates(&self, stripe: u32) -> bool {
         match self {
-            Self::Follow { record, .. } => stripe < record.kind.stripes(),
+            Self::Follow { record, .. } => record.members().contains(&stripe),
             other => matches!(other, Self::Define { .. } | Self::Reopen(_)),
         }
     }

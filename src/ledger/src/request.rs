@@ -4,9 +4,12 @@ use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use crate::definition::Pool;
+use crate::definition::{Kind, Pool};
 use mintid::LeaseRequest;
 use mintid::internal::MAX_TICKETS;
+
+const SMALL_WINDOW_MS: u64 = 1_000;
+const SMALL_RUN: u32 = 64;
 
 /// On whose behalf a lease is asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,16 +46,29 @@ pub struct GrantRequest {
     /// Whether to send the record with the lease, so that the sender needs no other call.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub wants_record: bool,
+    /// Whether other stripes are being asked at the same moment.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_raced: bool,
 }
 
 impl GrantRequest {
     /// A request that needs all that it asks for.
     pub fn new(request: LeaseRequest, caller: Caller) -> Self {
-        Self { request, caller, need: None, wants_record: false }
+        Self { request, caller, need: None, wants_record: false, is_raced: false }
+    }
+
+    /// Whether the lease would be no more than a holder's first, so that little is lost if it is never used.
+    pub(super) fn is_small(&self, kind: &Kind) -> bool {
+        let LeaseRequest { ms, count, offline, backfill, .. } = self.request;
+        let is_short = match kind {
+            Kind::Snowflake(_) => ms <= Some(SMALL_WINDOW_MS),
+            _ => count.is_some_and(|count| count <= SMALL_RUN),
+        };
+        is_short && !offline && !backfill
     }
 
     pub(super) fn pool(&self) -> Pool {
-        if self.request.offline { Pool::Offline } else { Pool::Online }
+        if self.request.offline && !self.request.backfill { Pool::Offline } else { Pool::Online }
     }
 
     /// An isolate may not know yet that a sequence is strict. Then it gets the tickets that its calls wait for.

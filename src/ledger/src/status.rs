@@ -2,10 +2,10 @@ use serde::{Deserialize, Serialize};
 
 use super::errors::interrupted;
 use super::journal::JournalUse;
-use super::snowflake::{self, WorkerUse};
+use super::snowflake::{self, PoolUse, WorkerUse};
 use super::state::{Record, State, Tally};
 use super::store::Store;
-use crate::definition::Kind;
+use crate::definition::{Kind, Pool, Region, day, end_of_day};
 use mintid::internal::{Decimal, iso_date};
 use mintid::{Layout, Result};
 
@@ -18,16 +18,19 @@ pub struct Report {
     pub(crate) tally: Tally,
     workers: Option<WorkerUse>,
     register_bytes: Option<u64>,
+    /// How many leases it has ever granted, if the source has regions.
+    leases: u64,
     pub(crate) journal: Option<JournalUse>,
 }
 
 impl Report {
     pub(super) fn of(store: &mut impl Store, stripe: u32, state: &State, now_ms: u64) -> Result<Self> {
         let tally = state.tally(stripe);
-        let mut report = Self { tally, workers: None, register_bytes: None, journal: None };
+        let leases = if state.record.kind.regions().is_empty() { 0 } else { store.count_history()? };
+        let mut report = Self { tally, workers: None, register_bytes: None, leases, journal: None };
         match &state.record.kind {
             Kind::Snowflake(source) => report.workers = Some(snowflake::report(store, state, source, now_ms)?),
-            Kind::Series(_) if tally.serves() => report.register_bytes = Some(store.register()?.bytes()?),
+            Kind::Series(_) if report.tally.serves() => report.register_bytes = Some(store.register()?.bytes()?),
             _ => {}
         }
         Ok(report)
@@ -42,6 +45,9 @@ pub struct Status {
     /// What depends on the kind.
     #[serde(flatten)]
     pub progress: Progress,
+    /// Each stripe of a source that has regions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub regions: Vec<RegionStatus>,
     /// The stripes that have not heard of the last change, such as a pause that was cut off.
     #[serde(rename = "outOfStep", skip_serializing_if = "Vec::is_empty")]
     pub out_of_step: Vec<u32>,
@@ -73,6 +79,9 @@ pub enum Progress {
         generation: u32,
         /// Its stripes.
         stripes: Vec<StripeStatus>,
+        /// The use of its daily cap, if it has one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        today: Option<DayUse>,
     },
     /// Of a series.
     Series {
@@ -90,12 +99,45 @@ pub struct StripeStatus {
     pub mark: Option<Decimal>,
 }
 
+/// How much of a sequence's daily cap is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct DayUse {
+    /// The numbers granted in this UTC day.
+    pub granted: Decimal,
+    /// The most that may be.
+    pub cap: Decimal,
+    /// The Unix time at which the day ends.
+    pub until: u64,
+}
+
+/// One stripe of a source that has regions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct RegionStatus {
+    /// `None` for stripe 0, if it is in none of them.
+    pub region: Option<Region>,
+    /// Whether it answers, and is neither sealed nor lost.
+    pub up: bool,
+    /// How many leases it has ever granted.
+    pub leases: u64,
+}
+
 impl Status {
-    /// From each stripe's report. One that is empty has none.
+    /// From each member's report. One that is empty or out of reach has none.
     pub(super) fn of(record: &Record, reports: &[Option<Report>], now_ms: u64) -> Result<Self> {
         let (spent, progress) = match &record.kind {
             Kind::Snowflake(source) => {
-                let workers = reports[0].as_ref().and_then(|report| report.workers).ok_or_else(interrupted)?;
+                let uses = Vec::from_iter(reports.iter().flatten().filter_map(|report| report.workers));
+                let sum = |pool: Pool, of: fn(&WorkerUse) -> PoolUse| {
+                    Ok::<_, mintid::Error>(PoolUse {
+                        total: source.pool_size(pool),
+                        in_use: uses.iter().map(|used| of(used).in_use).sum(),
+                        fenced_until: uses.iter().map(|used| of(used).fenced_until).max().ok_or_else(interrupted)?,
+                    })
+                };
+                let workers = WorkerUse {
+                    online: sum(Pool::Online, |it| it.online)?,
+                    offline: sum(Pool::Offline, |it| it.offline)?,
+                };
                 let (layout, ends_at) = (source.layout.clone(), iso_date(source.layout.end_ms()));
                 (source.share_before(now_ms), Progress::Snowflake { layout, ends_at, workers, now: now_ms })
             }
@@ -109,7 +151,11 @@ impl Status {
                 });
                 let top = reports.iter().map(mark).max().unwrap_or(0);
                 let (next, generation) = (source.number_at(top).map(Decimal), record.generation);
-                (source.share_below(top), Progress::Sequence { next, generation, stripes: stripes.collect() })
+                let counters = reports.iter().flatten().map(|report| report.tally.counter);
+                let granted = Decimal(counters.map(|it| it.granted_on(it.today(day(now_ms)))).sum());
+                let until = end_of_day(day(now_ms));
+                let today = source.daily_cap().map(|cap| DayUse { granted, cap: Decimal(cap), until });
+                (source.share_below(top), Progress::Sequence { next, generation, stripes: stripes.collect(), today })
             }
             Kind::Series(_) => {
                 let register_bytes: Vec<_> = reports.iter().map(|report| report.as_ref()?.register_bytes).collect();
@@ -117,6 +163,13 @@ impl Status {
                 ((fullest / STRIPE_BYTES).min(1.0), Progress::Series { register_bytes })
             }
         };
+        let region = |(stripe, report): (u32, &Option<Report>)| RegionStatus {
+            region: record.region_of(stripe),
+            up: report.as_ref().is_some_and(|report| report.tally.serves()),
+            leases: report.as_ref().map_or(0, |report| report.leases),
+        };
+        let has_regions = !record.kind.regions().is_empty();
+        let regions = record.members().into_iter().zip(reports).filter(|_| has_regions).map(region).collect();
         let reports = || reports.iter().flatten();
         let out_of_step = reports()
             .filter(|report| report.tally.revision != record.revision)
@@ -128,6 +181,6 @@ impl Status {
             room: one.room.min(other.room),
             room_until: one.room_until.min(other.room_until),
         });
-        Ok(Self { spent, progress, out_of_step, journal })
+        Ok(Self { spent, progress, regions, out_of_step, journal })
     }
 }

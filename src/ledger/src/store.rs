@@ -1,3 +1,5 @@
+use std::ops::RangeInclusive;
+
 use super::entry::{Entry, Extent};
 use super::journal::Receipt;
 use super::state::State;
@@ -37,6 +39,8 @@ pub trait Store {
     fn set_mark(&mut self, pool: Pool, worker: u32, mark: &Mark) -> Result<()>;
     /// Gives each worker from `first` through `last` whose mark is lower, or who has none, this mark as a jump.
     fn raise_marks(&mut self, pool: Pool, first: u32, last: u32, until_ms: u64) -> Result<()>;
+    /// Puts each mark in the pool whose range has its worker ID, or else in none.
+    fn regroup(&mut self, pools: &[RangeInclusive<u64>; 2]) -> Result<()>;
 
     /// The first `limit` marks of the workers from `first` through `last`, in order.
     fn marks(&mut self, first: u32, last: u32, limit: u32) -> Result<Vec<(u32, Mark)>>;
@@ -62,6 +66,8 @@ pub trait Store {
 
     /// Adds to the history of `pool`, and forgets all but its last `keep` entries.
     fn remember(&mut self, pool: Pool, entry: &Entry, extent: Extent, keep: u32) -> Result<()>;
+    /// How many entries the history has ever had.
+    fn count_history(&mut self) -> Result<u64>;
     /// The last `limit` entries of `pool`, newest first: of those whose extent covers `within`, if that is given.
     fn history(&mut self, pool: Pool, within: Option<Extent>, limit: u32) -> Result<Vec<Entry>>;
     /// The last `limit` entries of the offline pool that have this subject, newest first.

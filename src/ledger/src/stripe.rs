@@ -6,16 +6,15 @@ use super::message::{Command, Reply};
 use super::recovery::rows;
 use super::request::{Caller, GrantRequest};
 use super::series::Draft;
-use super::snowflake::{self, Occupancy};
-use super::state::{Record, State};
+use super::snowflake::{self, Occupancy, spans};
+use super::state::{PoolState, Record, State, Tally};
 use super::status::Report;
 use super::store::{Store, replace_state};
 use super::{history, sequence, series};
-use crate::definition::Definition;
-use crate::definition::Kind;
+use crate::definition::{Definition, Kind, Pool};
 use mintid::{Lease, Result};
 
-/// One stripe of one source. A Snowflake source has just stripe 0.
+/// One stripe of one source.
 #[derive(Debug)]
 pub struct Ledger<S> {
     store: S,
@@ -52,6 +51,30 @@ impl<S: Store> Ledger<S> {
         self.occupancy = Occupancy::default();
     }
 
+    /// The state. Nobody sees it before the store has the marks that go with it.
+    pub(crate) fn state(&mut self, stripe: u32) -> Result<Option<State>> {
+        let mut state = self.store.state()?;
+        if let Some(state) = state.as_mut().filter(|state| state.lacks_marks) {
+            if let Some(source) = state.record.snowflake_of(stripe) {
+                snowflake::take_in_marks(&mut self.store, &source, &state.record.workers)?;
+            }
+            self.forget_occupancy();
+            (state.lacks_marks, state.pools) = (false, state.pools.map(|pool| PoolState { marked: 0, ..pool }));
+            self.store.set_state(state)?;
+        }
+        Ok(state)
+    }
+
+    /// What a stripe that grants no more hands to the next generation. Offline worker IDs never leave stripe 0.
+    fn last_tally(&mut self, stripe: u32, state: &State, now_ms: u64) -> Result<Tally> {
+        let mut tally = state.tally(stripe);
+        tally.counter.sealed = true;
+        if let Some(source) = state.record.snowflake_of(stripe) {
+            tally.workers = spans::of_marks(&mut self.store, source.pool(Pool::Online), now_ms)?;
+        }
+        Ok(tally)
+    }
+
     /// Answers a command, with no journal. `stripe` says which stripe this ledger is, and is the same in every call.
     pub fn handle(&mut self, stripe: u32, command: Command, now_ms: u64) -> Result<Reply> {
         self.handle_within(stripe, command, now_ms, &mut Journaling::default())
@@ -64,17 +87,15 @@ impl<S: Store> Ledger<S> {
         now_ms: u64,
         journaling: &mut Journaling,
     ) -> Result<Reply> {
-        match (command, self.store.state()?) {
+        match (command, self.state(stripe)?) {
             (Command::Define { definition, revision }, state) if stripe == 0 => {
                 self.define(definition, revision, state, now_ms)
             }
-            (Command::Follow { record, .. }, None)
-                if (1..record.kind.stripes()).contains(&stripe) && !record.unconfirmed =>
-            {
+            (Command::Follow { record, .. }, None) if record.followers().contains(&stripe) && !record.unconfirmed => {
                 Ok(Reply::Lost)
             }
             (Command::Follow { record, seal_by_force }, state) if stripe > 0 => {
-                self.follow(stripe, record, state, seal_by_force)
+                self.follow(stripe, record, state, seal_by_force, now_ms)
             }
             (Command::Sync | Command::Close, state) => {
                 Ok(state.map_or(Reply::Stale, |state| Reply::Record(state.record)))
@@ -83,7 +104,8 @@ impl<S: Store> Ledger<S> {
                 Ok(state.map_or(Reply::Stale, |state| Reply::State(state.into())))
             }
             (Command::Reopen(reopening), old) if stripe == 0 => {
-                let Some(state) = reopening.apply(old.as_ref()) else { return Ok(Reply::Stale) };
+                let own = old.as_ref().map(|old| self.last_tally(0, old, now_ms)).transpose()?;
+                let Some(state) = reopening.apply(old.as_ref(), own, now_ms) else { return Ok(Reply::Stale) };
                 replace_state(&mut self.store, old.as_ref(), &state)?;
                 Ok(Reply::Record(state.record))
             }
@@ -97,16 +119,19 @@ impl<S: Store> Ledger<S> {
         if revision.is_some() && revision != old.as_ref().map(|old| old.record.revision) {
             return Ok(Reply::Stale);
         }
+        let home = new.home();
         let kind = new.kind.settle(old.as_ref().map(|old| &old.record.kind), now_ms)?;
+        kind.check_parts(old.as_ref().map_or(home, |old| old.record.location))?;
         let Some(old) = old else {
-            kind.check_new()?;
-            let record = Record::new(Definition::new(kind, new.blocked, new.location));
+            kind.check_new(now_ms)?;
+            let record = Record::new(Definition::new(kind, new.blocked, home));
             self.store.set_state(&State::opening(record.clone(), 0, None))?;
             return Ok(Reply::Created(record));
         };
         sequence::check_max(&old.record.kind, &kind, old.counter.mark)?;
         let blocked = new.blocked.unwrap_or_else(|| old.record.blocked.clone());
-        let mut record = Record { kind, blocked, retired: false, ..old.record.clone() };
+        let mut record =
+            Record { kind: kind.divided_as(&old.record.kind), blocked, retired: false, ..old.record.clone() };
         record.revision += u32::from(record != old.record);
         replace_state(&mut self.store, Some(&old), &State { record: record.clone(), ..old.clone() })?;
         Ok(if old.record.retired { Reply::Created(record) } else { Reply::Record(record) })
@@ -119,12 +144,13 @@ impl<S: Store> Ledger<S> {
         record: Record,
         old: Option<State>,
         seal_by_force: Option<bool>,
+        now_ms: u64,
     ) -> Result<Reply> {
         let generation = record.generation;
-        let is_member = stripe < record.kind.stripes();
+        let is_member = record.members().contains(&stripe);
         let mut state = match old.clone() {
             Some(state) if !is_member || state.record.age() > record.age() => state,
-            Some(state) if state.record.generation == generation => State { record, ..state },
+            Some(state) if state.record.generation == generation => state.under(record),
             _ if is_member => State::opening(record, stripe, old.as_ref()),
             _ => return Ok(Reply::Stale),
         };
@@ -135,7 +161,10 @@ impl<S: Store> Ledger<S> {
         // A series has no mark to hold still, and a late seal would stop keys that no other stripe can serve.
         state.counter.sealed |= seal_by_force.is_some() && !matches!(state.record.kind, Kind::Series(_));
         replace_state(&mut self.store, old.as_ref(), &state)?;
-        Ok(Reply::Tally(state.tally(stripe)))
+        match self.state(stripe)? {
+            Some(state) if state.counter.sealed => self.last_tally(stripe, &state, now_ms).map(Reply::Tally),
+            _ => Ok(Reply::Tally(state.tally(stripe))),
+        }
     }
 
     fn grant(
@@ -146,14 +175,26 @@ impl<S: Store> Ledger<S> {
         limit: &mut Limit,
         now_ms: u64,
     ) -> Result<Reply> {
-        let asked = if state.record.kind.is_strict() { asked.for_strict_source() } else { asked };
+        let asked =
+            if state.record.kind.is_strict() && !asked.request.backfill { asked.for_strict_source() } else { asked };
         state.record.admit(asked.caller.subject())?;
-        let store = &mut self.store;
-        let lease = match &state.record.kind {
+        let (store, kind) = (&mut self.store, &state.record.kind);
+        // Every region that is asked would grant, and all but one of the leases would be lost.
+        if asked.is_raced && !kind.regions().is_empty() && !asked.is_small(kind) {
+            return Ok(Reply::Record(state.record.clone()));
+        }
+        let lease = match kind {
             Kind::Snowflake(source) => {
-                let window = snowflake::grant(store, &mut self.occupancy, state, source, &asked, limit, now_ms)?;
-                Lease::Snowflake { layout: source.layout.clone(), window, now_ms }
+                let source = source.part(state.record.part(stripe));
+                let window = if asked.request.backfill {
+                    self.occupancy = Occupancy::default();
+                    snowflake::backfill(store, state, &source, &asked, limit, now_ms)
+                } else {
+                    snowflake::grant(store, &mut self.occupancy, state, &source, &asked, limit, now_ms)
+                };
+                Lease::Snowflake { layout: source.layout, window: window?, now_ms }
             }
+            other if asked.request.backfill => return Err(not_for(other)),
             Kind::Sequence(source) => {
                 Lease::Sequence(sequence::grant(store, state, source, stripe, &asked, limit, now_ms)?)
             }
@@ -176,9 +217,11 @@ impl<S: Store> Ledger<S> {
     ) -> Result<Reply> {
         let store = &mut self.store;
         match (command, &old.record.kind) {
-            (Command::Grant(_) | Command::Series(_), _) if !old.tally(stripe).serves() => Ok(Reply::Stale),
+            (Command::Grant(_) | Command::Series(_) | Command::Probe, _) if !old.tally(stripe).serves() => {
+                Ok(Reply::Stale)
+            }
             (Command::Grant(asked), _) => self.grant(stripe, asked, &old, &mut journaling.limit, now_ms),
-            (Command::Read, _) => Ok(Reply::Record(old.record)),
+            (Command::Read | Command::Probe, _) => Ok(Reply::Record(old.record)),
             (Command::Series(command), Kind::Series(source)) => {
                 let mut own = Draft::default();
                 let reply = series::handle(
@@ -195,13 +238,23 @@ impl<S: Store> Ledger<S> {
             (Command::Held, _) => snowflake::held(store, now_ms).map(Reply::Held),
             (Command::History(id), kind) => history::search(store, kind, id.map(|id| id.0)).map(Reply::History),
             (Command::Reserves(caller), _) => history::reserves(store, &caller).map(Reply::History),
-            (Command::Export(from), _) => rows::export(store, &old, from.as_deref()).map(Reply::Rows),
+            (Command::Export(from), _) => rows::export(store, &old, stripe, from.as_deref()).map(Reply::Rows),
             (Command::Import(page), _) => {
                 self.occupancy = Occupancy::default();
-                rows::import(store, &old, page).map(|()| Reply::Record(old.record))
+                rows::import(store, &old, stripe, page).map(|()| Reply::Record(old.record))
+            }
+            (Command::Restripe { generation, .. }, _) if stripe > 0 || generation != old.record.generation => {
+                Ok(Reply::Stale)
+            }
+            (Command::Restripe { wanted, mut sealed, .. }, Kind::Snowflake(_) | Kind::Sequence(_)) => {
+                old.record.check_restored()?;
+                // Stripe 0 is sealed and reopened in this one write, so there is always a stripe that serves.
+                sealed.push(self.last_tally(0, &old, now_ms)?);
+                let state = State::opening(old.next_generation(&wanted, &sealed, now_ms)?, 0, Some(&old));
+                replace_state(&mut self.store, Some(&old), &state).map(|()| Reply::Record(state.record))
             }
             (command, _) => {
-                let Some(state) = changed(stripe, command, &old)? else { return Ok(Reply::Stale) };
+                let state = changed(stripe, command, &old)?;
                 replace_state(store, Some(&old), &state)?;
                 Ok(Reply::Record(state.record))
             }
@@ -209,8 +262,8 @@ impl<S: Store> Ledger<S> {
     }
 }
 
-/// The state after an operator's command, or `None` if the command is out of date.
-fn changed(stripe: u32, command: Command, old: &State) -> Result<Option<State>> {
+/// The state after an operator's command.
+fn changed(stripe: u32, command: Command, old: &State) -> Result<State> {
     let mut state = old.clone();
     match (command, &old.record.kind) {
         (Command::Switch(switch), _) if stripe == 0 => state.record.switch(switch)?,
@@ -227,18 +280,7 @@ fn changed(stripe: u32, command: Command, old: &State) -> Result<Option<State>> 
             old.record.check_restored()?;
             state.counter.raise(source.position_after(past.0));
         }
-        (Command::Restripe { generation, count, mut sealed }, Kind::Sequence(source)) => {
-            if stripe > 0 || generation != old.record.generation {
-                return Ok(None);
-            }
-            old.record.check_restored()?;
-            // Stripe 0 is sealed and reopened in this one write, so there is always a stripe that serves.
-            state.counter.sealed = true;
-            sealed.push(state.tally(0));
-            let record = sequence::next_generation(&old.record, source, count, &sealed)?;
-            state = State::opening(record, 0, Some(old));
-        }
         (_, kind) => return Err(not_for(kind)),
     }
-    Ok(Some(state))
+    Ok(state)
 }

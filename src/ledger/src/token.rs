@@ -30,6 +30,10 @@ pub enum Scope {
     Mint,
     /// Take leases, within the subject's quota.
     Lease,
+    /// Take leases on past time.
+    Backfill,
+    /// Read the metrics.
+    Metrics,
 }
 
 impl Scope {
@@ -38,6 +42,8 @@ impl Scope {
         match self {
             Self::Mint => "mint",
             Self::Lease => "lease",
+            Self::Backfill => "backfill",
+            Self::Metrics => "metrics",
         }
     }
 }
@@ -107,8 +113,23 @@ impl Claims {
 
     /// Whether the token covers `scope` on `source`.
     pub fn allows(&self, source: &str, scope: Scope) -> bool {
-        self.sources.iter().any(|name| name == source || name == EVERY_SOURCE)
-            && self.scopes.iter().any(|name| name == scope.as_str())
+        self.covers(source) && self.has(scope)
+    }
+
+    /// Whether the token is for `source`, with whichever scopes.
+    pub fn covers(&self, source: &str) -> bool {
+        self.names(source) || self.names(EVERY_SOURCE)
+    }
+
+    /// The first few of its sources, for a message.
+    pub fn some_sources(&self) -> String {
+        let shown = Vec::from_iter(self.sources.iter().take(3).map(|name| quote(name))).join(", ");
+        if self.sources.len() > 3 { shown + " and others" } else { shown }
+    }
+
+    /// Whether the token has `scope`, on whichever sources.
+    pub fn has(&self, scope: Scope) -> bool {
+        self.scopes.iter().any(|name| name == scope.as_str())
     }
 
     /// Checks that the token may use this key of a series.

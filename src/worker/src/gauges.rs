@@ -1,6 +1,6 @@
 //! One source's figures for the metrics, in a form that the catalog can keep.
 
-use mintid_ledger::{Progress, Record, Status};
+use mintid_ledger::{DayUse, Progress, Record, Region, Status};
 use serde::{Deserialize, Serialize};
 
 /// A metric's name, its labels apart from the source's, and its value.
@@ -11,11 +11,13 @@ pub struct Gauges {
     samples: Vec<Sample>,
     /// Of a Snowflake source: when its layout starts and ends. That is spent by the time alone.
     lifetime_ms: Option<(u64, u64)>,
+    /// When the day ends whose use they show.
+    day_until_ms: Option<u64>,
 }
 
 impl Gauges {
     pub fn of(record: &Record, status: &Status) -> Self {
-        let (mut samples, mut lifetime_ms) = (Vec::new(), None);
+        let (mut samples, mut lifetime_ms, mut day_until_ms) = (Vec::new(), None, None);
         let mut add =
             |metric: &str, labels: &str, value: f64| samples.push((metric.to_owned(), labels.to_owned(), value));
         add("source_paused", "", f64::from(record.admit(None).is_err()));
@@ -29,6 +31,13 @@ impl Gauges {
                 .into_iter()
                 .for_each(|until_ms| add("journal_room_until_timestamp_seconds", "", (until_ms / 1000) as f64));
         }
+        for stripe in &status.regions {
+            let labels = format!(",region=\"{}\"", stripe.region.map_or("", Region::name));
+            add("region_up", &labels, stripe.up.into());
+            if stripe.up {
+                add("region_leases_total", &labels, stripe.leases as f64);
+            }
+        }
         match &status.progress {
             Progress::Snowflake { layout, workers, .. } => {
                 lifetime_ms = Some((layout.epoch_ms(), layout.end_ms()));
@@ -40,7 +49,11 @@ impl Gauges {
                     add("workers_wait_until_timestamp_seconds", &labels, (used.fenced_until / 1000) as f64);
                 }
             }
-            Progress::Sequence { stripes, .. } => {
+            Progress::Sequence { stripes, today, .. } => {
+                if let Some(DayUse { granted, cap, until }) = *today {
+                    add("day_used_ratio", "", (granted.0 as f64 / cap.0 as f64).min(1.0));
+                    day_until_ms = Some(until);
+                }
                 for (index, stripe) in stripes.iter().enumerate() {
                     add("stripe_serving", &format!(",stripe=\"{index}\""), f64::from(stripe.serving));
                 }
@@ -53,20 +66,24 @@ impl Gauges {
                 }
             }
         }
-        Self { samples, lifetime_ms }
+        Self { samples, lifetime_ms, day_until_ms }
     }
 
-    /// Whether online windows were out. They end without a word from the source, so it must be read again.
-    pub fn has_open_windows(&self) -> bool {
-        self.samples
-            .iter()
-            .any(|(metric, labels, value)| metric == "workers_in_use" && labels.contains("online") && *value > 0.0)
+    /// Whether the source must be read again, granting or not. Online windows end without a word, and so does a region.
+    pub fn may_change_unseen(&self) -> bool {
+        let has_windows =
+            |(metric, labels, value): &Sample| metric == "workers_in_use" && labels.contains("online") && *value > 0.0;
+        self.count("region_up") > 0 || self.samples.iter().any(has_windows)
     }
 
     pub fn samples_at(mut self, now_ms: u64) -> Vec<Sample> {
-        if let Some((epoch_ms, end_ms)) = self.lifetime_ms {
-            for (.., value) in self.samples.iter_mut().filter(|(metric, ..)| metric == "source_spent_ratio") {
-                *value = (now_ms.saturating_sub(epoch_ms) as f64 / (end_ms - epoch_ms) as f64).min(1.0);
+        for (metric, _, value) in &mut self.samples {
+            match (metric.as_str(), self.lifetime_ms) {
+                ("source_spent_ratio", Some((epoch_ms, end_ms))) => {
+                    *value = (now_ms.saturating_sub(epoch_ms) as f64 / (end_ms - epoch_ms) as f64).min(1.0);
+                }
+                ("day_used_ratio", _) if self.day_until_ms <= Some(now_ms) => *value = 0.0,
+                _ => {}
             }
         }
         self.samples
@@ -74,6 +91,10 @@ impl Gauges {
 
     /// How many calls it takes to read them again.
     pub fn calls(&self) -> usize {
-        1 + self.samples.iter().filter(|(metric, ..)| metric == "stripe_serving").count().max(1)
+        1 + self.count("stripe_serving").max(self.count("region_up")).max(1)
+    }
+
+    fn count(&self, wanted: &str) -> usize {
+        self.samples.iter().filter(|(metric, ..)| metric == wanted).count()
     }
 }

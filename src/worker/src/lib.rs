@@ -18,5 +18,6 @@ use worker::{Context, Env, event};
 
 #[event(fetch)]
 async fn fetch(request: Request, env: Env, context: Context) -> worker::Result<Response> {
+    platform::note_place(&request);
     Ok(http::routes::answer(http::call::Call::new(request, env, context)).await)
 }

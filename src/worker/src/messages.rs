@@ -2,12 +2,12 @@
 
 use mintid::Result;
 use mintid_ledger::journal::ServerRecord;
-use mintid_ledger::{Command, Words};
+use mintid_ledger::{Command, Region, Reply, Words};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 /// The version of [`Message`] and [`Answer`]. During a deploy, a new Worker can call an old object and the reverse.
-pub const VERSION: &str = "2";
+pub const VERSION: &str = "3";
 /// No source can have this name.
 pub const CATALOG: &str = "#catalog";
 /// Why an idle object has closed itself. A call that meets this is made again.
@@ -24,8 +24,18 @@ pub enum Message {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         declared: Option<Declared>,
     },
+    /// To a stripe's object: unless you hold anything, send every caller on to this region.
+    Forward(Region),
     Catalog(CatalogCommand),
     Journal(JournalCommand),
+}
+
+/// What a stripe's object answers.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Routed {
+    Reply(Box<Reply>),
+    Forward(Region),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -70,8 +80,10 @@ pub enum CatalogCommand {
     Gauges { read_at_ms: u64, by_name: Vec<(String, String)> },
     /// A source is granting, and will not say so again for a while.
     Active(String),
-    /// Shows that storage can be written.
-    Probe,
+    /// Shows that storage can be written, unless it has been within this time.
+    Probe { within_ms: u64 },
+    /// Whether a caller has asked for this name while no source had it.
+    WasAsked(String),
 }
 
 /// To the catalog, about the whole server.

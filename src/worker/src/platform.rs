@@ -1,5 +1,6 @@
 //! The few things asked of the runtime. They are bound directly, because they are on every request's path.
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use wasm_bindgen::prelude::*;
@@ -67,6 +68,13 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = fetch)]
     pub fn fetch_url(this: &Fetcher, url: &str, init: &JsValue) -> Result<Promise, Thrown>;
 
+    type EdgeRequest;
+    #[wasm_bindgen(method, getter)]
+    fn cf(this: &EdgeRequest) -> Option<Place>;
+    type Place;
+    #[wasm_bindgen(method, getter)]
+    fn continent(this: &Place) -> Option<String>;
+
     /// An error of the runtime's.
     pub type Thrown;
     #[wasm_bindgen(method, getter)]
@@ -87,6 +95,12 @@ extern "C" {
     fn new(body: Option<&str>, init: &JsValue) -> AnyResponse;
 }
 
+#[wasm_bindgen(module = "cloudflare:workers")]
+extern "C" {
+    #[wasm_bindgen(js_name = waitUntil)]
+    pub fn wait_until(work: &JsValue);
+}
+
 impl Bindings {
     /// Whether this is `mintid serve`, whose objects are files on the same machine.
     pub fn is_self_hosted(&self) -> bool {
@@ -105,6 +119,21 @@ impl Bindings {
             .map(|audience| audience.trim().to_owned())
             .filter(|audience| !audience.is_empty())
     }
+}
+
+thread_local! {
+    static CONTINENT: OnceCell<String> = const { OnceCell::new() };
+}
+
+/// An isolate stays in one data centre, so its first caller shows roughly where it is.
+pub fn note_place(request: &Request) {
+    let read = || request.unchecked_ref::<EdgeRequest>().cf().and_then(|place| place.continent()).unwrap_or_default();
+    CONTINENT.with(|continent| _ = continent.get_or_init(read));
+}
+
+/// The two letters of the continent that this isolate is on, or nothing if Cloudflare has not said.
+pub fn continent() -> String {
+    CONTINENT.with(|continent| continent.get().cloned().unwrap_or_default())
 }
 
 pub fn response(body: Option<&str>, init: &JsValue) -> Response {

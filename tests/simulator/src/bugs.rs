@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use mintid::Lease;
-use mintid_ledger::Kind;
+use mintid_ledger::{Kind, Tally};
+use serde_json::json;
 
 use crate::world::World;
 
@@ -24,6 +25,12 @@ pub enum Bug {
     GreedyPrefetch,
     /// After a restriping, every stripe counts from the same number.
     SharedStart,
+    /// Every region leases the same worker IDs.
+    SharedWorkers,
+    /// A worker ID goes to another region without its mark.
+    HandoverWithoutMarks,
+    /// A backfill takes a worker ID that is free now, whatever its past.
+    BackfillOnFreeWorker,
     /// A tab mints from a slice whose transaction may yet abort.
     MintBeforeCommit,
     /// A stripe grants up to a ceiling as soon as it has sent that to the journal.
@@ -53,6 +60,13 @@ impl Reports {
             *used_until_ms = (source.layout.time_ms(id) + source.layout.tick_ms()).max(*used_until_ms);
         }
     }
+}
+
+/// For [`Bug::HandoverWithoutMarks`].
+pub fn forget_workers(tally: &mut Tally) {
+    let mut keys = json!(tally);
+    keys["workers"] = json!([]);
+    *tally = serde_json::from_value(keys).expect("a tally reads back");
 }
 
 impl World {

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use mintid::{Code, Error, Result};
 use mintid_ledger::journal::Receipt;
@@ -51,6 +52,10 @@ impl Store for Disk {
 
     fn raise_marks(&mut self, pool: Pool, first: u32, last: u32, until_ms: u64) -> Result<()> {
         self.write(|rows| rows.raise_marks(pool, first, last, until_ms))
+    }
+
+    fn regroup(&mut self, pools: &[RangeInclusive<u64>; 2]) -> Result<()> {
+        self.write(|rows| rows.regroup(pools))
     }
 
     fn set_mark(&mut self, pool: Pool, worker: u32, mark: &Mark) -> Result<()> {
@@ -112,6 +117,10 @@ impl Store for Disk {
         self.rows.usage(period_ms, subject)
     }
 
+    fn count_history(&mut self) -> Result<u64> {
+        self.rows.count_history()
+    }
+
     fn history(&mut self, pool: Pool, within: Option<Extent>, limit: u32) -> Result<Vec<Entry>> {
         self.rows.history(pool, within, limit)
     }
@@ -136,6 +145,10 @@ impl Register for Disk {
 
     fn find(&mut self, key: &str, reference: &str) -> Result<Option<Row>> {
         self.rows.register()?.find(key, reference)
+    }
+
+    fn search(&mut self, reference: &str, limit: u32) -> Result<Vec<Row>> {
+        self.rows.register()?.search(reference, limit)
     }
 
     fn range(&mut self, from: &Place, through: Option<&Place>, limit: u32) -> Result<Vec<Row>> {

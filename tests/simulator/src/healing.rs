@@ -3,11 +3,12 @@
 use mintid::client::Goal;
 use mintid::internal::HORIZON_MS;
 use mintid::{Code, Error};
-use mintid_ledger::{Kind, Progress, Switch};
+use mintid_ledger::{Definition, Kind, Progress, Switch};
+use serde_json::json;
 
 use crate::Event;
 use crate::operator::Order;
-use crate::scenario::{DAY_MS, MINUTE_MS, MOST_STRIPES};
+use crate::scenario::{DAY_MS, MINUTE_MS, MOST_STRIPES, any_regions};
 use crate::world::{World, trace};
 
 /// A client that needs more calls than this for one ID is stuck.
@@ -20,6 +21,7 @@ impl World {
     pub fn heal(&mut self) {
         trace!(self, "the faults end");
         (self.is_healed, self.replays) = (true, false);
+        self.shared.hedges.set(false);
         self.calm();
         self.clients.iter_mut().for_each(|client| client.clock.steady(self.now_ms));
         for device in &mut self.devices {
@@ -30,23 +32,51 @@ impl World {
         self.deliver_all();
 
         self.recover();
+        self.drop_regions();
         self.insist(Order::Define(self.kind.clone()));
         self.insist(Order::Switch(Switch::Resume));
         self.audit_series();
         if let Kind::Sequence(source) = &mut self.kind {
+            source.regions.clear();
             source.stripes = self.rng.u32(1..=MOST_STRIPES);
-            self.insist(Order::Define(self.kind.clone()));
+            self.insist(Order::Regions(Vec::new()));
             self.insist(Order::Restripe(self.kind.stripes()));
             if !self.sequence_stripes().iter().all(|(is_serving, _)| *is_serving) {
                 self.oracle.stuck("a stripe does not serve after a restriping".into());
             }
         }
+        self.add_regions();
+        let source = self.server.source();
+        let record = self.at_once(async move { source.record().await });
+        record.iter().for_each(|record| self.routes.iter().for_each(|route| route.learn(record)));
         for index in 0..self.clients.len() {
             self.demand_id(index);
             self.restart_client(index);
             self.demand_id(index);
             self.restart_client(index);
         }
+    }
+
+    /// A Snowflake source's pools may be meant to have fewer worker IDs than it now has regions.
+    fn drop_regions(&mut self) {
+        if matches!(self.kind, Kind::Snowflake(_)) {
+            let (source, mut keys) = (self.server.source(), json!(self.kind));
+            keys["regions"] = json!([]);
+            _ = self.at_once(async move { source.define(Definition::from_json(keys.to_string().as_bytes())?).await });
+        }
+    }
+
+    fn add_regions(&mut self) {
+        let most = match &self.kind {
+            Kind::Snowflake(source) => {
+                let (first, last) = source.workers.expect("a scenario names its workers");
+                last - first - source.offline.map_or(0, |offline| offline.workers)
+            }
+            Kind::Sequence(_) if !self.kind.is_strict() && self.rng.bool() => 3,
+            _ => return,
+        };
+        let regions = any_regions(&mut self.rng, most as usize);
+        self.insist(Order::Regions(regions));
     }
 
     /// Whether each stripe serves, and its mark.
@@ -77,8 +107,9 @@ impl World {
                 self.now_ms + self.horizon_ms(index) >= source.layout.end_ms()
             }
             (Kind::Sequence(source), Code::Exhausted) => {
-                let stride = u64::from(source.step * source.stripes);
-                self.sequence_stripes().iter().all(|(_, mark)| mark.is_none_or(|mark| mark + stride > source.max.0))
+                let stripes = self.sequence_stripes();
+                let stride = u64::from(source.step) * stripes.len() as u64;
+                stripes.iter().all(|(_, mark)| mark.is_none_or(|mark| mark + stride > source.max.0))
             }
             _ => false,
         }

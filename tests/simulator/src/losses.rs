@@ -5,13 +5,13 @@ use std::rc::Rc;
 use futures_util::future::try_join_all;
 use mintid::{Code, Result};
 use mintid_ledger::series::Row;
-use mintid_ledger::{Command, FolderCopy, Link, MemoryStore, Reply, Store, Switch};
+use mintid_ledger::{Command, FolderCopy, Kind, Link, MemoryStore, Reply, Store, Switch};
 use serde_json::{Value, json};
 
 use crate::journal::Bucket;
 use crate::operator::Order;
 use crate::recovery::{Flag, Remedy};
-use crate::scenario::{MOST_STRIPES, one_in};
+use crate::scenario::{self, one_in};
 use crate::server::{Server, Storage};
 use crate::world::{World, trace};
 use crate::{Bug, Event};
@@ -27,7 +27,7 @@ pub struct Image {
 async fn tell_all(server: Rc<Server>, command: Command) -> Result<()> {
     let wire = server.source().0;
     loop {
-        match try_join_all((0..MOST_STRIPES).map(|stripe| wire.call(stripe, command.clone()))).await {
+        match try_join_all(scenario::stripes().map(|stripe| wire.call(stripe, command.clone()))).await {
             Err(error) if error.code == Code::NotReady => {}
             replies => return replies.map(drop),
         }
@@ -76,6 +76,7 @@ impl World {
             // With no journal, a command that was sent before the loss could not be told from one for a new stripe.
             self.calm();
             self.run_instead(self.server.rebind(None));
+            self.outwait_old_pools();
             let file = self.any_file();
             self.forget_all_but(&file.rows);
             self.await_remedy(Remedy::Restore(Flag::Skip, Some(file)));
@@ -122,11 +123,11 @@ impl World {
         let mut storage = self.server.storage();
         if self.is_covered() && self.rng.bool() {
             self.events.note(Event::WentBack);
-            let old = if one_in(&mut self.rng, 4) { Storage::default() } else { self.any_image().storage };
-            for (index, (stripe, old)) in storage.stripes.iter_mut().zip(old.stripes).enumerate() {
+            let mut old = if one_in(&mut self.rng, 4) { Storage::default() } else { self.any_image().storage };
+            for (index, stripe) in &mut storage.stripes {
                 if self.rng.bool() {
                     trace!(self, "stripe {index} goes back");
-                    *stripe = old;
+                    *stripe = old.stripes.remove(index).unwrap_or_default();
                 }
             }
             if self.rng.bool() {
@@ -213,6 +214,15 @@ impl World {
         self.await_remedy(remedy);
         // A Snowflake source has only the clock for its bound.
         self.now_ms = self.now_ms.max(self.shared.latest_clock_ms.get());
+        self.outwait_old_pools();
+    }
+
+    /// A file from before a change of pools does not know how far ahead their worker IDs may be leased. The operator is told
+    /// to delete such files. This one keeps them, and waits instead.
+    fn outwait_old_pools(&mut self) {
+        if let (Kind::Snowflake(source), 1..) = (&self.kind, self.events[Event::PoolsChanged]) {
+            self.now_ms += source.offline.map_or(0, |offline| offline.max_ms);
+        }
     }
 
     /// Without a journal, the refs and the advances that no backup has are lost. Their numbers must still never repeat.
@@ -237,7 +247,9 @@ impl World {
             return self.start_heir(storage, Some(copy), Remedy::Restore(Flag::TakeOver, None));
         }
         // A copy that was taken in the middle of a takeover may have none of the source.
-        let (Ok(Some(state)), None) = (storage.stripes[0].state(), &self.operator.remedy) else { return };
+        let (Ok(Some(state)), None) = (storage.stripes.entry(0).or_default().state(), &self.operator.remedy) else {
+            return;
+        };
         copy.has_journal = !one_in(&mut self.rng, 3);
         let bucket = if copy.has_journal { journal } else { Bucket::default() };
         self.start_apart(storage, Some(bucket), Some(copy), Remedy::Restore(Flag::Skip, None));

@@ -52,6 +52,8 @@ pub struct Shared {
     pub outbox: RefCell<Vec<Message>>,
     pub bug: Option<Bug>,
     pub names: Cell<u64>,
+    /// Whether the Worker asks another stripe while it waits for one.
+    pub hedges: Cell<bool>,
 }
 
 impl Shared {

@@ -2,20 +2,23 @@
 
 use std::rc::Rc;
 
+use mintid::client::Past;
 use mintid::internal::Decimal;
 use mintid::{Code, Lease, LeaseRequest, MAX_ID, Result};
-use mintid_ledger::{Caller, GrantRequest, Kind, SourceHandle, Switch};
+use mintid_ledger::{Caller, GrantRequest, Kind, Offline, Region, Snowflake, SourceHandle, Switch};
+use serde_json::{Map, json};
 
 use crate::oracle::Account;
-use crate::scenario::{MOST_STRIPES, START_MS, daily_cap, one_in, pick};
+use crate::scenario::{MINUTE_MS, MOST_STRIPES, any_regions, any_span_ms, daily_cap, one_in, pick};
 use crate::server::{Server, Wire};
 use crate::world::{World, trace};
-use crate::{Event, Rule};
+use crate::{Bug, Event, Rule};
 
 #[derive(Clone, Debug)]
 pub enum Order {
     Define(Kind),
     Restripe(u32),
+    Regions(Vec<Region>),
     Advance(Decimal),
     Switch(Switch),
 }
@@ -25,6 +28,9 @@ impl Order {
         match self {
             Self::Define(kind) => source.define(kind.into()).await.map(drop),
             Self::Restripe(count) => source.restripe(count).await.map(drop),
+            Self::Regions(regions) => {
+                source.patch(&Map::from_iter([("regions".into(), json!(regions))])).await.map(drop)
+            }
             Self::Advance(past) => source.advance(past).await.map(drop),
             Self::Switch(switch) => source.switch(switch).await.map(drop),
         }
@@ -33,8 +39,14 @@ impl Order {
 
 impl World {
     pub fn give_order(&mut self) {
-        let Kind::Sequence(mut source) = self.kind.clone() else { return self.advance_series() };
-        let order = match self.rng.u8(..8) {
+        let mut source = match self.kind.clone() {
+            Kind::Series(_) => return self.advance_series(),
+            Kind::Snowflake(source) if one_in(&mut self.rng, 5) => return self.change_pools(source),
+            Kind::Snowflake(_) => return self.change_regions(),
+            Kind::Sequence(source) => source,
+        };
+        let order = match self.rng.u8(..10) {
+            8.. if !self.kind.is_strict() => return self.change_regions(),
             0 => Order::Advance(Decimal((self.oracle.highest.max(source.start.0) + self.rng.u64(..500)).min(MAX_ID))),
             1 => Order::Advance(Decimal(self.rng.u64(..=self.oracle.highest))),
             2 | 3 => {
@@ -47,6 +59,29 @@ impl World {
             _ => Order::Restripe(self.rng.u32(1..=MOST_STRIPES)),
         };
         self.order(order);
+    }
+
+    fn change_regions(&mut self) {
+        let regions = if self.is_sequence() && self.rng.bool() { Vec::new() } else { any_regions(&mut self.rng, 3) };
+        self.order(Order::Regions(regions));
+    }
+
+    /// Gives up a worker ID at either end, or sets one more aside for devices.
+    fn change_pools(&mut self, mut source: Snowflake) {
+        let (Some((first, last)), offline) = (source.workers, source.offline) else { return };
+        let offline = offline.unwrap_or(Offline { workers: 0, max_ms: 60 * MINUTE_MS });
+        if first + offline.workers == last {
+            return;
+        }
+        match self.rng.u8(..4) {
+            0 => source.workers = Some((first + 1, last)),
+            1 => source.workers = Some((first, last - 1)),
+            _ => source.offline = Some(Offline { workers: offline.workers + 1, ..offline }),
+        }
+        self.events.note(Event::PoolsChanged);
+        self.kind = Kind::Snowflake(source);
+        self.oracle.kind = self.kind.clone();
+        self.order(Order::Define(self.kind.clone()));
     }
 
     /// Starts a change, which then takes its chances with every fault.
@@ -77,6 +112,7 @@ impl World {
         self.events.note(match order {
             Order::Define(_) => Event::Redefined,
             Order::Restripe(_) => Event::Restriped,
+            Order::Regions(_) => Event::RegionsChanged,
             Order::Advance(_) => Event::Advanced,
             Order::Switch(_) => Event::Switched,
         });
@@ -92,8 +128,7 @@ impl World {
             return self.order(Order::Switch(switch));
         }
         // A layout that has run out cannot be defined again.
-        let may_expire = matches!(&self.kind, Kind::Snowflake(source) if source.layout.end_ms() < 2 * START_MS);
-        let switch = if !may_expire && one_in(&mut self.rng, 3) { Switch::Retire } else { Switch::Pause };
+        let switch = if !self.may_expire() && one_in(&mut self.rng, 3) { Switch::Retire } else { Switch::Pause };
         self.deliver_all();
         if self.at_once(Order::Switch(switch).carry_out(self.server.source())).is_ok() {
             let grants = |world: &Self| world.events[Event::Lease] + world.events[Event::Number];
@@ -114,17 +149,41 @@ impl World {
         let server = self.any_server();
         let caller = match self.kind {
             Kind::Series(_) => return self.send_document(&server),
+            Kind::Snowflake(_) if one_in(&mut self.rng, 4) => return self.backfill(&server),
             _ if self.kind.is_strict() => Caller::Tickets,
             _ => Caller::Admin,
         };
         let count = if one_in(&mut self.rng, 40) { 700 } else { 3 };
         let asked = GrantRequest::new(LeaseRequest { count: Some(count), ..Default::default() }, caller);
-        let (source, stripes, turn) = (server.source(), self.any_stripe() + 1, self.rng.u32(..));
-        self.spawn(&server, None, async move { source.grant(stripes, turn, &asked).await }, |world, reply| {
+        let (source, route, now_ms) = (server.source(), self.any_route(), self.now_ms);
+        self.spawn(&server, None, async move { source.grant(&route, &asked, false, now_ms).await }, |world, reply| {
             if let Ok((lease @ Lease::Sequence(segment), _)) = reply {
                 let mut account = Account::default();
                 account.receive(&lease);
                 segment.run.take(3).for_each(|id| world.oracle.minted(&mut account, id));
+            }
+        });
+    }
+
+    /// Mints at times that other holders have had, and so often at one of them that its tick runs over.
+    fn backfill(&mut self, server: &Rc<Server>) {
+        let request = LeaseRequest { backfill: self.bug != Some(Bug::BackfillOnFreeWorker), ..Default::default() };
+        let (source, route, now_ms) = (server.source(), self.any_route(), self.now_ms);
+        let work = async move { source.grant(&route, &GrantRequest::new(request, Caller::Admin), false, now_ms).await };
+        self.spawn(server, None, work, |world, reply| {
+            let Ok((Lease::Snowflake { layout, mut window, now_ms }, _)) = reply else { return };
+            world.events.note(Event::Backfill);
+            if world.bug == Some(Bug::BackfillOnFreeWorker) {
+                window.from_ms = layout.epoch_ms();
+            }
+            let last_ids = world.clients.iter().filter_map(|client| client.account.last_id);
+            let mut times = Vec::from_iter(last_ids.map(|id| layout.time_ms(id)));
+            times.extend([layout.epoch_ms(), now_ms.saturating_sub(any_span_ms(&mut world.rng))]);
+            let (lease, mut account) = (Lease::Snowflake { layout, window, now_ms }, Account::default());
+            account.receive(&lease);
+            let mut past = Past::new(lease, world.now_ms).expect("a sound lease");
+            for id in (0..16).filter_map(|_| past.at(pick(&mut world.rng, &times) as i64).ok()) {
+                world.oracle.minted_above(&mut account, &mut Default::default(), id);
             }
         });
     }

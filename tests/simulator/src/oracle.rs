@@ -5,7 +5,7 @@ use std::fmt;
 
 use mintid::internal::HORIZON_MS;
 use mintid::{Lease, LeaseRequest, Segment, Window};
-use mintid_ledger::Kind;
+use mintid_ledger::{Kind, Snowflake};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
@@ -104,6 +104,8 @@ impl Account {
 
 pub struct Oracle {
     pub kind: Kind,
+    /// As it was first defined. A change may not have been made yet.
+    first_kind: Kind,
     /// The highest number that any server has granted.
     pub highest: u64,
     pub advanced_past: Option<u64>,
@@ -117,7 +119,17 @@ pub struct Oracle {
 impl Oracle {
     pub fn new(kind: Kind) -> Self {
         let (highest, advanced_past, violations, ids, leased, highest_by_stripe, holder_by_worker) = Default::default();
-        Self { kind, highest, advanced_past, violations, ids, leased, highest_by_stripe, holder_by_worker }
+        Self {
+            first_kind: kind.clone(),
+            kind,
+            highest,
+            advanced_past,
+            violations,
+            ids,
+            leased,
+            highest_by_stripe,
+            holder_by_worker,
+        }
     }
 
     /// The run goes on after a violation, so that an overlap can be seen to end in a duplicate.
@@ -153,11 +165,15 @@ impl Oracle {
     fn is_bounded(&self, request: &LeaseRequest, lease: &Lease, clock_ms: u64) -> bool {
         match (&self.kind, lease) {
             (Kind::Snowflake(source), Lease::Snowflake { window, .. }) => {
-                let (first, last) = source.workers.expect("a scenario names its workers");
-                let first_offline = last + 1 - source.offline.map_or(0, |offline| offline.workers);
+                let pool = |source: &Snowflake| {
+                    let (first, last) = source.workers.expect("a scenario names its workers");
+                    (first, last + 1 - source.offline.map_or(0, |offline| offline.workers), last + 1)
+                };
+                let Kind::Snowflake(first_source) = &self.first_kind else { return false };
+                let ((first, online_end, end), (_, first_offline, _)) = (pool(first_source), pool(source));
                 let (workers, horizon_ms) = match source.offline.filter(|_| request.offline) {
-                    Some(offline) => (first_offline..last + 1, offline.max_ms),
-                    None => (first..first_offline, HORIZON_MS),
+                    Some(offline) => (first_offline..end, offline.max_ms),
+                    None => (first..online_end, HORIZON_MS),
                 };
                 workers.contains(&window.worker)
                     && request.after <= Some(window.from_ms)

@@ -3,7 +3,7 @@
 use mintid::client::{Failure, Grant, Request};
 use mintid::internal::{Holder, Sizing};
 use mintid::{Lease, LeaseRequest};
-use mintid_ledger::{Caller, GrantRequest, Kind};
+use mintid_ledger::{Caller, GrantRequest};
 
 use crate::clients::Address;
 use crate::network::Message;
@@ -76,18 +76,17 @@ impl World {
             Some(_) if to.index % 3 == 1 => Caller::Admin,
             Some(_) => Caller::Subject(format!("user {}", to.index)),
         };
-        let stripes = match self.kind {
-            Kind::Sequence(_) if !self.is_healed => self.rng.u32(1..=MOST_STRIPES),
-            _ => self.kind.stripes(),
-        };
         let tickets = LeaseRequest { count: Some(request.need), ..LeaseRequest::default() };
         let need = Some(request.need).filter(|_| self.bug != Some(Bug::GreedyPrefetch));
-        let grant = GrantRequest { need, ..GrantRequest::new(request.lease.unwrap_or(tickets), caller) };
+        let grant = GrantRequest {
+            need,
+            wants_record: self.rng.bool(),
+            ..GrantRequest::new(request.lease.unwrap_or(tickets), caller)
+        };
         // A call that could not wait, or one that has just ended, asks too.
         let asked = if options.reserve.is_some() { u64::MAX } else { self.awaited(to.index) + options.ready + 10 };
-        let turn = self.rng.u32(..);
-        let source = self.server.source();
-        let work = async move { source.grant(stripes, turn, &grant).await.map(|(lease, _)| lease) };
+        let (source, route, now_ms) = (self.server.source(), self.any_route(), self.now_ms);
+        let work = async move { source.grant(&route, &grant, false, now_ms).await.map(|(lease, _)| lease) };
         self.spawn(&self.server.clone(), None, work, move |world, reply| {
             reply.iter().for_each(|lease| world.oracle.leased_for(asked, lease));
             world.messages.push(Message::Answer(to, request, reply.map_err(Failure::from)));

@@ -1,27 +1,28 @@
 //! One run of a server: the stripes of one source, and a catalog.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::future::pending;
 use std::rc::Rc;
 
 use futures_util::lock::Mutex;
 use mintid::{Code, Result};
 use mintid_ledger::journal::{Host, Identity, Membership, Ownership, Standing, Stripe};
-use mintid_ledger::{Command, FolderCopy, Link, MemoryStore, Reply, SourceHandle, Store, series};
+use mintid_ledger::{Command, FolderCopy, Kind, Link, MemoryStore, Reply, SourceHandle, Store, series};
 
+use crate::bugs::forget_workers;
 use crate::clock::Clock;
 use crate::disk::{Counters, Disk};
 use crate::journal::{Bucket, Journal};
 use crate::network::{Message, Payload, Shared, Slot, no_answer};
-use crate::scenario::MOST_STRIPES;
+use crate::scenario::{self, one_in};
 use crate::world::{World, trace};
 use crate::{Bug, Event};
-
-const STRIPES: usize = MOST_STRIPES as usize;
 
 /// All that a server has stored.
 #[derive(Clone, Default)]
 pub struct Storage {
-    pub stripes: [MemoryStore; STRIPES],
+    pub stripes: BTreeMap<u32, MemoryStore>,
     pub membership: Membership,
 }
 
@@ -31,8 +32,8 @@ pub struct Server {
     pub copy: Option<FolderCopy>,
     pub is_running: Cell<bool>,
     shared: Rc<Shared>,
-    objects: [RefCell<Rc<Stripe<Disk>>>; STRIPES],
-    clocks: [Cell<Clock>; STRIPES],
+    objects: BTreeMap<u32, RefCell<Rc<Stripe<Disk>>>>,
+    clocks: BTreeMap<u32, Cell<Clock>>,
     membership: RefCell<Membership>,
     catalog: Mutex<()>,
 }
@@ -72,10 +73,10 @@ impl Server {
         bucket: Option<Bucket>,
         copy: Option<FolderCopy>,
     ) -> Rc<Self> {
-        let object = |index: usize| {
+        let object = |index: u32| {
             let counters = (shared.bug == Some(Bug::CounterApart)).then(Counters::new);
-            let disk = Disk { rows: std::mem::take(&mut storage.stripes[index]), counters, ..Disk::default() };
-            Rc::new(Stripe::new("ids", index as u32, disk)).into()
+            let disk = Disk { rows: storage.stripes.remove(&index).unwrap_or_default(), counters, ..Disk::default() };
+            (index, Rc::new(Stripe::new("ids", index, disk)).into())
         };
         Rc::new(Self {
             identity,
@@ -83,8 +84,8 @@ impl Server {
             copy,
             is_running: true.into(),
             shared: shared.clone(),
-            objects: std::array::from_fn(object),
-            clocks: [Clock::TRUE; STRIPES].map(Cell::new),
+            objects: scenario::stripes().map(object).collect(),
+            clocks: scenario::stripes().map(|stripe| (stripe, Clock::TRUE.into())).collect(),
             membership: storage.membership.into(),
             catalog: Mutex::default(),
         })
@@ -95,12 +96,13 @@ impl Server {
     }
 
     pub fn storage(&self) -> Storage {
-        let stripes = std::array::from_fn(|index| self.object(index as u32).store().rows.clone());
+        let stripes =
+            self.objects.iter().map(|(index, object)| (*index, object.borrow().store().rows.clone())).collect();
         Storage { stripes, membership: self.membership.borrow().clone() }
     }
 
     pub fn object(&self, stripe: u32) -> Rc<Stripe<Disk>> {
-        self.objects[stripe as usize].borrow().clone()
+        self.objects[&stripe].borrow().clone()
     }
 
     pub fn is_empty(&self, stripe: u32) -> bool {
@@ -148,7 +150,7 @@ impl Host for Seat {
 
     fn now_ms(&self) -> u64 {
         let shared = &self.0.shared;
-        let clock_ms = self.0.clocks[self.1 as usize].get().read(shared.now_ms.get());
+        let clock_ms = self.0.clocks[&self.1].get().read(shared.now_ms.get());
         shared.latest_clock_ms.update(|latest_ms| latest_ms.max(clock_ms));
         clock_ms
     }
@@ -163,10 +165,15 @@ impl Host for Seat {
 }
 
 impl Link for Wire {
-    async fn call(&self, stripe: u32, command: Command) -> Result<Reply> {
-        // Some steps call on all 64. Those that no scenario opens answer at once, or few would ever finish.
-        if stripe >= MOST_STRIPES {
+    async fn call(&self, stripe: u32, mut command: Command) -> Result<Reply> {
+        // Some steps call on every stripe that there can be. Those that no scenario opens answer at once, or few would ever finish.
+        if !self.server.objects.contains_key(&stripe) {
             return Ok(Reply::Stale);
+        }
+        if let (Command::Restripe { sealed, .. }, Some(Bug::HandoverWithoutMarks)) =
+            (&mut command, self.server.shared.bug)
+        {
+            sealed.iter_mut().for_each(forget_workers);
         }
         self.cut.set(match command {
             Command::Follow { seal_by_force: Some(_), .. } => Some(Event::CutWhileSealing),
@@ -178,6 +185,16 @@ impl Link for Wire {
         let Payload::Reply(reply) = reply.await? else { unreachable!() };
         Ok(*reply)
     }
+
+    /// Its timer is a message like any other, so it may fire before the quickest reply.
+    async fn hedge(&self) {
+        let shared = &self.server.shared;
+        if shared.hedges.get() {
+            _ = shared.send(|slot| Message::Reply(no_answer(), slot)).await
+        } else {
+            pending().await
+        }
+    }
 }
 
 impl World {
@@ -186,10 +203,19 @@ impl World {
         if !server.is_running.get() {
             return self.messages.push(Message::Reply(no_answer(), slot));
         }
+        if self.cut_off_region.is_some_and(|(cut, until_step)| cut == stripe && self.events[Event::Step] < until_step) {
+            self.messages.push(Message::Reply(no_answer(), slot.clone()));
+            // It may yet arrive, once the region is back.
+            let late = one_in(&mut self.rng, 4).then(|| Message::Command(server, stripe, command.into(), slot));
+            return self.stragglers.extend(late);
+        }
         let (object, seat) = (server.object(stripe), Seat(server.clone(), stripe));
         let loses_write = self.bug == Some(Bug::ReplyBeforeWrite) && object.store().fuse.take().is_some();
         let unwritten = loses_write.then(|| object.store().rows.clone());
-        let shares_start = self.bug == Some(Bug::SharedStart) && self.events[Event::Restriped] > 0;
+        let shares_start = match self.bug {
+            Some(Bug::SharedStart) => self.events[Event::Restriped] > 0,
+            bug => bug == Some(Bug::SharedWorkers) && matches!(self.kind, Kind::Snowflake(_)),
+        };
         let (sent, host) = (command.clone(), Seat(server.clone(), stripe));
         let work = async move {
             if shares_start && matches!(sent, Command::Grant(_)) {
@@ -225,6 +251,9 @@ impl World {
                 if self.is_journal_down() {
                     self.events.note(Event::GrantInOutage);
                 }
+                if self.cut_off_region.is_some_and(|(_, until_step)| self.events[Event::Step] < until_step) {
+                    self.events.note(Event::GrantWhileCutOff);
+                }
                 self.oracle.granted(lease);
                 if !is_rival {
                     self.oracle.check_lease(&asked.request, lease, clock_ms);
@@ -252,7 +281,7 @@ impl World {
     pub fn restart_stripe(&mut self, server: &Rc<Server>, stripe: u32, rows: Option<MemoryStore>) {
         let old = std::mem::take(&mut *server.object(stripe).store());
         let disk = Disk { rows: rows.unwrap_or(old.rows), counters: old.counters, ..Disk::default() };
-        server.objects[stripe as usize].replace(Stripe::new("ids", stripe, disk).into());
+        server.objects[&stripe].replace(Stripe::new("ids", stripe, disk).into());
         self.cut_off(|task| task.stripe == Some(stripe) && Rc::ptr_eq(&task.server, server));
     }
 
@@ -273,8 +302,20 @@ impl World {
 
     /// Stripe 0 comes up most, as it does most.
     pub fn any_stripe(&mut self) -> u32 {
-        let stripes = if self.is_sequence() { MOST_STRIPES } else { self.kind.stripes() };
-        if self.rng.bool() { 0 } else { self.rng.u32(..stripes) }
+        let numbered = if self.is_sequence() { scenario::MOST_STRIPES } else { self.kind.stripes() };
+        let regions = scenario::regions().map(|region| region.stripe());
+        match self.rng.u8(..4) {
+            0 | 1 => 0,
+            2 if !matches!(self.kind, Kind::Series(_)) => scenario::pick(&mut self.rng, &regions),
+            _ if matches!(self.kind, Kind::Snowflake(_)) => scenario::pick(&mut self.rng, &regions),
+            _ => self.rng.u32(..numbered),
+        }
+    }
+
+    /// Leaves one stripe out of everyone's reach for a while.
+    pub fn cut_region_off(&mut self) {
+        self.events.note(Event::RegionCutOff);
+        self.cut_off_region = Some((self.any_stripe(), self.events[Event::Step] + self.rng.u64(..60)));
     }
 
     /// Dooms a stripe to crash at one of its next writes.
@@ -289,19 +330,19 @@ impl World {
     }
 
     pub fn disturb_stripe_clock(&mut self) {
-        let (server, stripe) = (self.any_server(), self.any_stripe() as usize);
-        let mut clock = server.clocks[stripe].get();
+        let (server, stripe) = (self.any_server(), self.any_stripe());
+        let mut clock = server.clocks[&stripe].get();
         self.events.note(clock.disturb(self.now_ms, &mut self.rng));
         self.events.note(Event::CoordinatorClock);
-        server.clocks[stripe].set(clock);
+        server.clocks[&stripe].set(clock);
     }
 
     /// Ends the faults of the servers and the journal, and waits until the time is past all that their clocks have read.
     pub fn calm(&mut self) {
-        self.outage_until_step = 0;
+        (self.outage_until_step, self.cut_off_region) = (0, None);
         for server in [&self.server].into_iter().chain(&self.rival) {
-            server.clocks.iter().for_each(|clock| clock.set(Clock::TRUE));
-            (0..MOST_STRIPES).for_each(|stripe| server.object(stripe).store().fuse = None);
+            server.clocks.values().for_each(|clock| clock.set(Clock::TRUE));
+            scenario::stripes().for_each(|stripe| server.object(stripe).store().fuse = None);
         }
         self.deliver_all();
         // A stripe answers with the journal's last failure for a second.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 use mintid::client::Goal;
-use mintid_ledger::Kind;
+use mintid_ledger::{Kind, Route};
 
 use crate::bugs::Reports;
 use crate::clients::Client;
@@ -14,7 +14,7 @@ use crate::network::{Message, Shared};
 use crate::operator::Order;
 use crate::oracle::Oracle;
 use crate::recovery::Operator;
-use crate::scenario::{self, START_MS, any_span_ms, one_in, pick};
+use crate::scenario::{self, DAY_MS, START_MS, any_span_ms, one_in, pick};
 use crate::series::Documents;
 use crate::server::{Server, Storage};
 use crate::tasks::Task;
@@ -46,7 +46,7 @@ const WORK: [Step; 10] = [
 ];
 
 /// Each seed leaves about half of these out, because a fault that is always there hides others.
-const FAULTS: [Step; 22] = [
+const FAULTS: [Step; 23] = [
     (World::lose_message, 5),
     (World::delay_message, 5),
     (World::repeat_message, 4),
@@ -64,6 +64,7 @@ const FAULTS: [Step; 22] = [
     (World::give_order, 3),
     (World::switch_source, 1),
     (World::cut_journal_off, 1),
+    (World::cut_region_off, 2),
     (World::evict_stripe, 2),
     (World::lose_stripe, 1),
     (World::restart_server, 1),
@@ -82,6 +83,10 @@ pub struct World {
     /// One that still runs on the same journal.
     pub rival: Option<Rc<Server>>,
     pub outage_until_step: u64,
+    /// A stripe that nothing reaches, and until which step.
+    pub cut_off_region: Option<(u32, u64)>,
+    /// What each of the Worker's isolates knows of the way to the source.
+    pub routes: [Rc<Route>; 3],
     pub shared: Rc<Shared>,
     pub tasks: Vec<Task>,
     pub documents: Documents,
@@ -106,12 +111,14 @@ impl World {
     pub fn new(seed: u64, options: Options) -> Self {
         let mut rng = Rng::with_seed(seed);
         let kind = scenario::kind(&mut rng);
-        let shared = Rc::new(Shared { bug: options.bug, ..Shared::default() });
+        let shared = Rc::new(Shared { bug: options.bug, hedges: one_in(&mut rng, 3).into(), ..Shared::default() });
         Self {
             now_ms: START_MS,
             server: Server::new(&shared, Storage::default(), (!one_in(&mut rng, 4)).then(Bucket::default), None),
             rival: None,
             outage_until_step: 0,
+            cut_off_region: None,
+            routes: ["", "EU", "AS"].map(|continent| Route::new(None, continent).into()),
             shared,
             tasks: Vec::new(),
             documents: Documents::default(),
@@ -134,7 +141,10 @@ impl World {
     }
 
     pub fn run(mut self) -> Outcome {
+        // A new source's layout has to last a year.
+        self.now_ms -= if self.may_expire() { 400 * DAY_MS } else { 0 };
         self.insist(Order::Define(self.kind.clone()));
+        self.now_ms = START_MS;
         self.at_once(self.server.clone().sweep()).expect("a first sweep");
         self.write_backup_file(false).expect("a first backup");
         self.events = Events::default();
@@ -159,6 +169,19 @@ impl World {
 
     pub fn is_sequence(&self) -> bool {
         matches!(self.kind, Kind::Sequence(_))
+    }
+
+    pub fn may_expire(&self) -> bool {
+        matches!(&self.kind, Kind::Snowflake(source) if source.layout.end_ms() < 2 * START_MS)
+    }
+
+    /// An isolate's way to the source. Now and then the isolate is a new one.
+    pub fn any_route(&mut self) -> Rc<Route> {
+        let index = self.rng.usize(..self.routes.len());
+        if !self.is_healed && one_in(&mut self.rng, 10) {
+            self.routes[index] = Route::new(None, pick(&mut self.rng, &["", "EU", "AS"])).into();
+        }
+        self.routes[index].clone()
     }
 
     /// A number that no other life of a client or a device has.

@@ -71,6 +71,21 @@ fn catches_new_stripes_that_share_a_start() {
 }
 
 #[test]
+fn catches_two_regions_with_one_worker_id() {
+    assert_caught(Bug::SharedWorkers);
+}
+
+#[test]
+fn catches_a_worker_id_that_changes_region_without_its_mark() {
+    assert_caught(Bug::HandoverWithoutMarks);
+}
+
+#[test]
+fn catches_a_backfill_on_a_worker_id_with_a_past() {
+    assert_caught(Bug::BackfillOnFreeWorker);
+}
+
+#[test]
 fn catches_minting_from_a_slice_before_its_commit() {
     assert_caught(Bug::MintBeforeCommit);
 }

@@ -217,6 +217,7 @@ impl Holder {
             worker: latest_window.map(|window| window.worker),
             offline: matches!(self.sizing, Sizing::Reserve(_)),
             count: Some(count as u32),
+            backfill: false,
         };
         Pending { request, sent_ms: local_ms, missing, latest: self.runs.latest.clone() }
     }

@@ -11,6 +11,7 @@ mod host;
 mod minter;
 mod outage;
 mod pace;
+mod past;
 mod queue;
 mod runs;
 mod single_flight;
@@ -22,6 +23,7 @@ pub(crate) mod windows;
 pub use device::{Device, Stock};
 pub use host::{Action, Failure, Goal, Grant, Key, Minted, Now, Options, Rejection, Request, Timer};
 pub use minter::Minter;
+pub use past::Past;
 pub use sizing::Reserve;
 
 pub use crate::protocol::series::{NumberBatch, NumberResults};

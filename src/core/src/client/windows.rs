@@ -231,13 +231,11 @@ impl Windows {
         self.tick = OpenTick { ids, size: ids.count, stale_at_ms: self.cursor_ms, ..self.tick };
     }
 
-    /// Where a tick's sequence starts, with room for `wanted` IDs. Were it always 0, so would `id % shards` be for every
-    /// ID that is alone in its tick. It is a hash of the tick and the worker, because leased IDs use no entropy.
+    /// Where a tick's sequence starts, with room for `wanted` IDs.
     fn first_sequence(&self, first_id: u64, wanted: u64) -> u64 {
         let per_tick = self.layout.ids_per_tick();
         let kept = if self.layout.tick_ms() > SHORT_TICK_MS { per_tick / 2 + 1 } else { 1 };
-        let hash = (0..3).fold(first_id, |bits, _| (bits ^ (bits >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        (hash >> 32) % (per_tick.saturating_sub(wanted.max(kept)) + 1)
+        scatter(first_id) % (per_tick.saturating_sub(wanted.max(kept)) + 1)
     }
 
     /// Spends up to `length_ms` at or after `after_ms`, as a lease for another holder.
@@ -253,4 +251,10 @@ impl Windows {
         self.spend(index, window.until_ms);
         Some(Lease::Snowflake { layout: self.layout.clone(), window, now_ms: self.clock.pace_ms() })
     }
+}
+
+/// A hash of a tick and a worker ID, by which to choose that tick's first sequence number. Were that always 0, so would
+/// `id % shards` be for every ID that is alone in its tick. It is no random number, because leased IDs use no entropy.
+pub(super) fn scatter(first_id: u64) -> u64 {
+    (0..3).fold(first_id, |bits, _| (bits ^ (bits >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15)) >> 32
 }

@@ -121,6 +121,9 @@ pub struct LeaseRequest {
     /// How many numbers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u32>,
+    /// Whether the window is to be all of the layout's past, on a worker ID that has never had any of it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub backfill: bool,
 }
 
 /// Both kinds of lease as one flat record: serde's tagged enums would add a tenth to the browser's download.

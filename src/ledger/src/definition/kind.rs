@@ -4,6 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
 use super::quota::NumberQuota;
+use super::region::Region;
 use crate::definition::Series;
 use crate::json;
 use mintid::internal::{Decimal, HORIZON_MS};
@@ -35,6 +36,9 @@ pub struct Snowflake {
     /// The worker IDs that are set aside for long windows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offline: Option<Offline>,
+    /// The places that each have a stripe, with a part of the online worker IDs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub regions: Vec<Region>,
     /// Whether anyone may mint, without a token.
     pub public: bool,
     /// What one subject may hold.
@@ -87,8 +91,12 @@ pub struct Sequence {
     pub step: u32,
     /// No number is greater.
     pub max: Decimal,
-    /// How many coordinators share the load.
+    /// How many coordinators share the load. With `regions` it is 1, and is not shown.
+    #[serde(skip_serializing_if = "is_hidden")]
     pub stripes: u32,
+    /// The places that each have a stripe.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub regions: Vec<Region>,
     /// The most numbers that the whole source grants in a UTC day.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_per_day: Option<Decimal>,
@@ -110,9 +118,13 @@ pub enum Order {
 
 impl Default for Sequence {
     fn default() -> Self {
-        let (start, max, quota) = (Decimal(1), Decimal(MAX_ID), NumberQuota::default());
-        Self { order: Order::Cached, start, step: 1, max, stripes: 1, max_per_day: None, public: false, quota }
+        let (start, max, (regions, max_per_day, public, quota)) = (Decimal(1), Decimal(MAX_ID), Default::default());
+        Self { order: Order::Cached, start, step: 1, max, stripes: 1, regions, max_per_day, public, quota }
     }
+}
+
+fn is_hidden(stripes: &u32) -> bool {
+    *stripes == 0
 }
 
 fn write_layout<S: Serializer>(layout: &Layout, serializer: S) -> std::result::Result<S::Ok, S::Error> {
@@ -141,6 +153,9 @@ impl Kind {
         match keys.remove("kind").as_ref().and_then(Value::as_str) {
             Some("snowflake") => json::from_value(keys.into()).map(Self::Snowflake),
             Some("sequence") => json::from_value(keys.into()).map(Self::Sequence),
+            Some("series") if keys.contains_key("regions") => Err(Error::invalid(
+                "a series cannot have regions, since each key's numbers come from one place with no gap; use location",
+            )),
             Some("series") => json::from_value(keys.into()).map(Self::Series),
             _ => Err(Error::invalid(r#"kind must be "snowflake" or "sequence" or "series""#)),
         }
@@ -164,6 +179,7 @@ impl Kind {
             Self::Sequence(source) => {
                 source.quota.numbers = Some(Decimal(source.number_quota()));
                 source.max_per_day = source.daily_cap().map(Decimal);
+                source.stripes *= u32::from(source.regions.is_empty());
             }
             Self::Series(series) => series.quota.numbers = Some(Decimal(series.number_quota())),
         }
@@ -180,7 +196,7 @@ impl Kind {
         matches!(self, Self::Sequence(Sequence { order: Order::Strict, .. }))
     }
 
-    /// How many coordinators serve the source.
+    /// How many numbered stripes the source has. Its regions add others.
     pub fn stripes(&self) -> u32 {
         match self {
             Self::Snowflake(_) => 1,
@@ -190,9 +206,14 @@ impl Kind {
 }
 
 impl Snowflake {
+    /// The first and the last of its worker IDs.
+    pub(crate) fn all_workers(&self) -> (u32, u32) {
+        self.workers.unwrap_or((0, self.layout.last_worker()))
+    }
+
     /// The worker IDs of a pool.
     pub(crate) fn pool(&self, pool: Pool) -> RangeInclusive<u64> {
-        let (first, last) = self.workers.unwrap_or((0, self.layout.last_worker()));
+        let (first, last) = self.all_workers();
         let last_online = u64::from(last - self.offline.map_or(0, |offline| offline.workers));
         match pool {
             Pool::Online => first.into()..=last_online,

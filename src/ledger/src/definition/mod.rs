@@ -1,8 +1,10 @@
 //! A source as its operator writes it, and what differs between two versions of that.
 
 mod deploys;
+mod division;
 mod kind;
 mod quota;
+mod region;
 mod series;
 mod validate;
 
@@ -12,17 +14,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 pub use self::deploys::{DECLARE_EVERY_MS, Deploy, DeployHistory};
+pub(crate) use self::division::Part;
 pub(crate) use self::kind::{DAY_MS, day, end_of_day};
 pub use self::kind::{Kind, Offline, Order, Pool, Sequence, Snowflake, WorkerQuota};
 pub use self::quota::NumberQuota;
+pub(crate) use self::region::ALL_STRIPES;
+pub use self::region::Region;
 pub use self::series::Series;
 pub(crate) use self::validate::check_stripes;
 use crate::json;
 use crate::token::is_subject;
 use mintid::{Error, Result};
-
-/// Cloudflare's location hints.
-const LOCATIONS: [&str; 11] = ["wnam", "enam", "sam", "weur", "eeur", "apac", "apac-ne", "apac-se", "oc", "afr", "me"];
 
 /// A [`Kind`], with the keys that every kind of source has.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,9 +35,9 @@ pub struct Definition {
     /// The subjects that get nothing. Left out, they stay as they are, so that a deploy never lifts a block.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blocked: Option<BTreeSet<String>>,
-    /// A Durable Object location hint. It counts at creation only.
+    /// Where the numbered stripes are. It counts at creation only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub location: Option<String>,
+    pub location: Option<Region>,
     /// The keys that were written, if it was read from JSON. The others have their defaults.
     #[serde(skip)]
     written: BTreeSet<String>,
@@ -55,7 +57,7 @@ pub struct Change {
 #[derive(Deserialize)]
 struct CommonKeys {
     blocked: Option<BTreeSet<String>>,
-    location: Option<String>,
+    location: Option<Region>,
 }
 
 impl From<Kind> for Definition {
@@ -65,7 +67,7 @@ impl From<Kind> for Definition {
 }
 
 impl Definition {
-    pub(crate) fn new(kind: Kind, blocked: Option<BTreeSet<String>>, location: Option<String>) -> Self {
+    pub(crate) fn new(kind: Kind, blocked: Option<BTreeSet<String>>, location: Option<Region>) -> Self {
         Self { kind, blocked, location, written: BTreeSet::new() }
     }
 
@@ -85,22 +87,40 @@ impl Definition {
             blocked.iter().flatten().all(|subject| is_subject(subject)),
             "a blocked subject has 1 to 256 bytes",
         )?;
-        let location = location.map(|location| location.trim().to_ascii_lowercase());
-        if let Some(unknown) = location.as_deref().filter(|location| !LOCATIONS.contains(location)) {
-            return Err(Error::invalid(format!("location is {unknown:?}; it must be one of {}", LOCATIONS.join(", "))));
-        }
-        Ok(Self { kind: Kind::from_keys(keys)?, blocked, location, written })
+        let kind = Kind::from_keys(keys)?;
+        let is_placed_twice = !kind.regions().is_empty() && (location.is_some() || kind.stripes() != 1);
+        Error::require(!is_placed_twice, "regions takes the place of stripes and location; leave those out")?;
+        Ok(Self { kind, blocked, location, written })
     }
 
     /// This with a JSON merge patch (RFC 7396) applied. A key that the patch sets to null goes back to its default.
     pub fn patched(&self, patch: &Map<String, Value>) -> Result<Self> {
-        let patched = Self::from_keys(merge(json!(self), patch))?;
+        let mut keys = merge(json!(self), patch);
+        if keys.get("regions").is_some_and(|regions| *regions != json!([])) {
+            keys.retain(|key, _| !matches!(key.as_str(), "stripes" | "location") || patch.contains_key(key));
+        }
+        let mut patched = Self::from_keys(keys)?;
+        patched.written.insert("regions".into());
         Ok(Self { blocked: Some(patched.blocked.unwrap_or_default()), ..patched })
+    }
+
+    /// This with the regions of `standing`, unless it names its own, so that a deploy never takes any away.
+    pub(crate) fn keeping_regions(mut self, standing: &Kind) -> Self {
+        if !self.written.contains("regions") {
+            self.kind.set_regions(standing.regions());
+        }
+        self
+    }
+
+    /// Where the first stripe of a new source goes.
+    pub fn home(&self) -> Option<Region> {
+        self.location.or(self.kind.regions().first().copied())
     }
 
     /// This as an operator is shown it. Stored, a default stays open, so that it follows the keys that it derives from.
     pub fn with_defaults(self) -> Self {
-        Self { kind: self.kind.with_defaults(), ..self }
+        let location = self.location.filter(|_| self.kind.regions().is_empty());
+        Self { kind: self.kind.with_defaults(), location, ..self }
     }
 
     /// The `start` of a sequence, if this names one.
@@ -125,7 +145,9 @@ impl Definition {
     /// The keys that this leaves out, and that changed when it made `before` into `after`.
     pub(crate) fn reset_keys(&self, before: &Self, after: &Self) -> Vec<String> {
         let was_set = leaves(json!(before));
-        let changed = after.changes_from(Some(before)).into_iter().map(|change| change.key);
+        let is_placement = |key: &str| matches!(key, "stripes" | "location");
+        let changed =
+            after.changes_from(Some(before)).into_iter().map(|change| change.key).filter(|key| !is_placement(key));
         changed
             .filter(|key| !self.written.contains(key) && was_set.get(key).is_some_and(|value| !value.is_null()))
             .collect()
@@ -139,12 +161,13 @@ impl Definition {
             let remedy = match key.as_str() {
                 // A higher one has been reached, or else the definition was refused.
                 "start" if is_below_start => "a sequence never goes back",
+                "stripes" | "location" if !stored.kind.regions().is_empty() => "the source has regions",
                 "stripes" => "to change it, run mintid source stripes",
                 "location" => "a Durable Object cannot be moved",
                 _ => return None,
             };
             let warning = format!("{key} stays {from} and not {to}, because it counts at creation only: {remedy}");
-            self.written.contains(&key).then_some(warning)
+            (self.written.contains(&key) && !to.is_null()).then_some(warning)
         };
         self.changes_from(Some(stored)).into_iter().filter_map(warn).collect()
     }

@@ -1,39 +1,56 @@
 //! What a definition may say, and what a later one may change.
 
-use super::{Kind, Offline, Sequence, Snowflake};
-use mintid::internal::{Decimal, MAX_RESERVE_MS, MAX_STRIPES};
+use super::{DAY_MS, Kind, Offline, Order, Sequence, Snowflake};
+use mintid::internal::{Decimal, MAX_RESERVE_MS, MAX_STRIPES, iso_date};
 use mintid::{Code, Error, Result};
 
 impl Kind {
-    /// The definition to store in place of `standing`, if there is one, once it is checked.
+    /// What the source is to become, once that is checked against what stands, if anything does.
     pub fn settle(mut self, standing: Option<&Self>, now_ms: u64) -> Result<Self> {
-        if let (Self::Sequence(new), Some(Self::Sequence(old))) = (&mut self, standing) {
-            (new.start, new.stripes) = (old.start, old.stripes);
-        }
+        self = self.fill_in(standing);
         let checked = match &mut self {
-            Self::Snowflake(snowflake) => snowflake.settle(now_ms),
+            Self::Snowflake(snowflake) => snowflake.check(now_ms),
             Self::Sequence(sequence) => sequence.check(),
             Self::Series(series) => series.settle(),
         };
         checked?;
-        match standing.and_then(|standing| self.forbidden_change(standing)) {
-            Some(what) => Err(Error::new(Code::Conflict, format!("the source exists, and its {what}"))),
-            None => Ok(self),
+        let regions = self.regions();
+        if let Some((_, twice)) = regions.iter().enumerate().find(|(index, region)| regions[..*index].contains(region))
+        {
+            return Err(Error::invalid(format!("regions has {twice} twice; name each once")));
         }
+        standing.map_or(Ok(()), |standing| self.check_change(standing)).map(|()| self)
+    }
+
+    pub(crate) fn check_change(&self, standing: &Self) -> Result<()> {
+        let refuse = |what| Err(Error::new(Code::Conflict, format!("the source exists, and its {what}")));
+        self.forbidden_change(standing).map_or(Ok(()), refuse)
+    }
+
+    /// This, with the keys that a definition does not decide.
+    pub(crate) fn fill_in(mut self, standing: Option<&Self>) -> Self {
+        match (&mut self, standing) {
+            (Self::Snowflake(new), _) => new.workers = Some(new.all_workers()),
+            (Self::Sequence(new), Some(Self::Sequence(old))) => {
+                (new.start, new.stripes) = (old.start, if new.regions.is_empty() { old.stripes } else { 1 });
+            }
+            _ => {}
+        }
+        self
     }
 
     /// Whether the two describe the same IDs, so that the marks of one mean something to the other.
     pub(crate) fn has_ids_of(&self, other: &Self) -> bool {
         let starts_apart =
             matches!((self, other), (Self::Sequence(one), Self::Sequence(other)) if one.start != other.start);
-        !starts_apart && self.forbidden_change(other).is_none()
+        !starts_apart && (self.forbidden_change(other).is_none() || other.forbidden_change(self).is_none())
     }
 
     /// The rules that only a new source has to meet. One that exists goes on working.
-    pub(crate) fn check_new(&self) -> Result<()> {
+    pub(crate) fn check_new(&self, now_ms: u64) -> Result<()> {
         match self {
             Self::Series(series) => series.check_new(),
-            Self::Snowflake(source) => source.layout.check_epoch(),
+            Self::Snowflake(source) => source.check_new(now_ms),
             Self::Sequence(_) => Ok(()),
         }
     }
@@ -42,8 +59,8 @@ impl Kind {
         let changes: &[_] = match (self, standing) {
             (Self::Snowflake(new), Self::Snowflake(old)) => &[
                 (new.layout != old.layout, "layout cannot change"),
-                (new.workers != old.workers, "workers cannot change"),
-                (new.offline != old.offline, "offline range cannot change"),
+                (!new.has_workers_within(old), "workers can only be narrowed"),
+                (!new.has_offline_of(old), "offline range can only grow, since devices may hold its worker IDs"),
             ],
             (Self::Sequence(new), Self::Sequence(old)) => {
                 &[(new.order != old.order, "order cannot change"), (new.step != old.step, "step cannot change")]
@@ -56,9 +73,9 @@ impl Kind {
 }
 
 impl Snowflake {
-    fn settle(&mut self, now_ms: u64) -> Result<()> {
+    fn check(&self, now_ms: u64) -> Result<()> {
         self.layout.check_mints_at(now_ms)?;
-        let (first, last) = *self.workers.get_or_insert((0, self.layout.last_worker()));
+        let (first, last) = self.all_workers();
         self.layout.check_worker(last)?;
         Error::require(first <= last, "workers must be [first, last], with first no greater than last")?;
         if let Some(Offline { workers, max_ms }) = self.offline {
@@ -67,8 +84,28 @@ impl Snowflake {
             let in_range = (2 * self.layout.tick_ms()..=MAX_RESERVE_MS).contains(&max_ms);
             Error::require(in_range, "offline.maxMs must be from two ticks to ten years")?;
         }
-        self.quota.offline_workers = self.offline.and(self.quota.offline_workers);
         Ok(())
+    }
+
+    fn check_new(&self, now_ms: u64) -> Result<()> {
+        self.layout.check_epoch()?;
+        if self.layout.end_ms() >= now_ms + 365 * DAY_MS {
+            return Ok(());
+        }
+        let (end, remedy) = (iso_date(self.layout.end_ms()), "give it more time bits, a longer tick or a later epoch");
+        Err(Error::invalid(format!("the layout runs out within a year, at {end}, and can never be changed; {remedy}")))
+    }
+
+    /// A worker ID that was given up may have been used by something else since.
+    fn has_workers_within(&self, old: &Self) -> bool {
+        let ((first, last), (old_first, old_last)) = (self.all_workers(), old.all_workers());
+        old_first <= first && last <= old_last
+    }
+
+    fn has_offline_of(&self, old: &Self) -> bool {
+        let covers =
+            |old: Offline| self.offline.is_some_and(|new| new.workers >= old.workers && new.max_ms >= old.max_ms);
+        old.offline.is_none_or(covers)
     }
 }
 
@@ -77,6 +114,10 @@ impl Sequence {
         Error::require(self.step >= 1, "step must be at least 1")?;
         Error::require(self.start <= self.max, "start must be no greater than max")?;
         check_stripes(self.stripes)?;
+        Error::require(
+            self.order == Order::Cached || self.regions.is_empty(),
+            "a strict sequence cannot have regions, since its numbers rise only if they come from one place; use location",
+        )?;
         Error::require(self.max_per_day != Some(Decimal(0)), "maxPerDay must be at least 1")?;
         self.quota.check()
     }

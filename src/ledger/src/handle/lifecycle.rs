@@ -13,6 +13,9 @@ use mintid::{Code, Result};
 /// How often a patch is made again, when other changes keep getting in between.
 const PATCH_ATTEMPTS: u32 = 5;
 
+const OLD_BACKUPS: &str = "earlier backups have the old worker IDs, and a restore from one with no journal would lease \
+    them as before: take a new backup now, and delete those";
+
 /// What came of a definition or a patch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DefineOutcome {
@@ -60,34 +63,57 @@ impl<L: Link> SourceHandle<L> {
         new: Definition,
         revision: Option<u32>,
     ) -> Result<Option<DefineOutcome>> {
+        let new = old.iter().fold(new, |new, old| new.keeping_regions(&old.kind));
         match &old {
             Some(record) => self.check_stripes_allow(record, &new).await?,
-            // Stripe 1 is opened only after stripe 0. If another call has just done both, stripe 0 is there by now.
-            None if self.0.call(1, Command::Read).await? != Reply::Stale && self.find().await?.is_none() => {
-                return Err(lost_stripe(0));
-            }
-            None => {}
+            None => self.check_is_new(&new).await?,
         }
         let reply = self.0.call(0, Command::Define { definition: new.clone(), revision }).await?;
         let is_new = match reply {
             Reply::Stale => return Ok(None),
             _ => matches!(reply, Reply::Created(_)),
         };
-        let record = self.publish_to_all(reply.record()?).await?;
-        let stored = record.definition();
-        let reset_keys = old.map(|old| new.reset_keys(&old.definition(), &stored)).unwrap_or_default();
-        Ok(Some(DefineOutcome { warnings: new.ignored_in(&stored), reset_keys, record, is_new }))
+        let mut record = self.publish_to_all(reply.record()?).await?;
+        let wanted = new.kind.clone().fill_in(Some(&record.kind));
+        let is_divided_anew = record.kind.clone().divided_as(&wanted) != record.kind;
+        // An earlier change of regions may have been cut off, with some of them sealed.
+        if is_divided_anew || !(record.kind.regions().is_empty() || is_new || record.is_restoring()) {
+            record = self.divide(record, &wanted).await?;
+        }
+        let (stored, mut reset_keys) = (record.definition(), Vec::new());
+        let mut warnings = new.ignored_in(&stored);
+        if let Some(old) = old {
+            reset_keys = new.reset_keys(&old.definition(), &stored);
+            warnings.extend((old.kind.narrowing() < record.kind.narrowing()).then(|| OLD_BACKUPS.to_owned()));
+        }
+        Ok(Some(DefineOutcome { warnings, reset_keys, record, is_new }))
+    }
+
+    /// Other stripes are opened only after stripe 0. If another call has just done both, stripe 0 is there by now.
+    async fn check_is_new(&self, new: &Definition) -> Result<()> {
+        let others = [1].into_iter().chain(new.kind.regions().iter().map(|region| region.stripe()));
+        let replies = self.broadcast(&Vec::from_iter(others), &Command::Read).await?;
+        if replies.0.iter().any(|(_, reply)| *reply != Reply::Stale) && self.find().await?.is_none() {
+            return Err(lost_stripe(0));
+        }
+        Ok(())
     }
 
     /// Checks a new definition against each stripe's mark.
     async fn check_stripes_allow(&self, record: &Record, new: &Definition) -> Result<()> {
-        for (stripe, report) in (0..).zip(self.reports(record.kind.stripes()).await?) {
-            match report.map(|report| report.tally.counter.mark) {
-                Some(mark) => {
+        for (stripe, reply) in self.gather(&record.members(), &Command::Report).await {
+            // A block must reach the other stripes, whichever is down.
+            let needs_mark = || check_max(&record.kind, &new.kind, u64::MAX).is_err();
+            match reply.map(|reply| reply.report().map(|report| report.tally.counter.mark)) {
+                Ok(Some(mark)) => {
                     check_max(&record.kind, &new.kind, mark).and(check_start(&record.kind, new.named_start(), mark))?
                 }
-                None if record.unconfirmed => {}
-                None => return Err(lost_stripe(stripe)),
+                Ok(None) if record.unconfirmed => {}
+                Ok(None) => return Err(lost_stripe(stripe)),
+                Err(error) if needs_mark() || check_start(&record.kind, new.named_start(), 0).is_err() => {
+                    return Err(error);
+                }
+                Err(_) => {}
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Reaching one stripe, and all of them.
 
-use std::ops::Range;
+use std::future::pending;
 
 use futures_util::future::join_all;
 
@@ -11,13 +11,18 @@ use crate::status::Report;
 use mintid::Result;
 
 /// How many stripes are called at once.
-const WAVE: u32 = 16;
+const WAVE: usize = 16;
 
 /// The way to one source's stripes.
 pub trait Link {
     /// Delivers a command to a stripe's [`Ledger`](crate::Ledger). An error leaves open whether it was carried
     /// out.
     fn call(&self, stripe: u32, command: Command) -> impl Future<Output = Result<Reply>>;
+
+    /// Ends when a caller has waited long enough for one stripe, and should ask the next too. By default, never.
+    fn hedge(&self) -> impl Future<Output = ()> {
+        pending()
+    }
 }
 
 /// A handle to all of a source's stripes. Each operation may be cut off at any step and run again.
@@ -29,8 +34,8 @@ impl Reply {
         if let Self::Record(record) | Self::Created(record) = self { Ok(record) } else { Err(interrupted()) }
     }
 
-    pub(crate) fn tally(self) -> Option<Tally> {
-        if let Self::Tally(tally) = self { Some(tally) } else { None }
+    pub(crate) fn report(self) -> Option<Report> {
+        if let Self::Report(report) = self { Some(*report) } else { None }
     }
 }
 
@@ -40,44 +45,43 @@ impl<L: Link> SourceHandle<L> {
         self.0.call(0, Command::Read).await?.record()
     }
 
-    /// Sends a command to several stripes side by side, and returns their replies in order.
-    pub(crate) async fn broadcast(&self, stripes: Range<u32>, command: &Command) -> Result<Vec<Reply>> {
-        let mut replies = Vec::new();
-        for first in stripes.clone().step_by(WAVE as usize) {
-            let wave = (first..stripes.end.min(first + WAVE)).map(|stripe| self.0.call(stripe, command.clone()));
-            for reply in join_all(wave).await {
-                replies.push(reply?);
-            }
+    /// Sends a command to several stripes side by side, and returns what came of each, in order.
+    pub(super) async fn gather(&self, stripes: &[u32], command: &Command) -> Vec<(u32, Result<Reply>)> {
+        let mut outcomes = Vec::new();
+        for wave in stripes.chunks(WAVE) {
+            let replies = join_all(wave.iter().map(|stripe| self.0.call(*stripe, command.clone()))).await;
+            outcomes.extend(wave.iter().copied().zip(replies));
         }
-        Ok(replies)
+        outcomes
     }
 
-    /// The report of each of the first stripes, unless it is empty.
-    pub(super) async fn reports(&self, stripes: u32) -> Result<Vec<Option<Report>>> {
-        let report = |reply| if let Reply::Report(report) = reply { Some(*report) } else { None };
-        Ok(self.broadcast(0..stripes, &Command::Report).await?.into_iter().map(report).collect())
+    /// The same, and fails if any has failed. The others have had the command even so.
+    pub(crate) async fn broadcast(&self, stripes: &[u32], command: &Command) -> Result<Replies> {
+        let outcomes = self.gather(stripes, command).await.into_iter();
+        outcomes.map(|(stripe, reply)| Ok((stripe, reply?))).collect::<Result<_>>().map(Replies)
+    }
+
+    /// The report of each of these stripes, unless it is empty.
+    pub(super) async fn reports(&self, stripes: &[u32]) -> Result<Vec<Report>> {
+        Ok(self.broadcast(stripes, &Command::Report).await?.0.into_iter().filter_map(|(_, it)| it.report()).collect())
     }
 
     /// Takes stripe 0's record to the other stripes, and tells stripe 0 once they all have it. Returns the record, and
     /// the first stripe that has lost its storage, if any has.
     pub(super) async fn publish(&self, mut record: Record) -> Result<(Record, Option<u32>)> {
         loop {
-            let replies = self
-                .broadcast(1..record.kind.stripes(), &Command::Follow { record: record.clone(), seal_by_force: None })
-                .await?;
+            let follow = Command::Follow { record: record.clone(), seal_by_force: None };
+            let replies = self.broadcast(&record.followers(), &follow).await?;
             // A stripe of a later generation has passed the record over, as when stripe 0 has gone back in an outage.
-            if replies.contains(&Reply::Stale) {
+            if replies.first(&Reply::Stale).is_some() {
                 return Err(interrupted());
             }
-            let lost = first_lost(&replies);
-            let tallies: Vec<_> = replies.into_iter().map(Reply::tally).collect();
+            let lost = replies.first(&Reply::Lost);
             // Stripe 0 may have lost a change that it took in an outage. The others would pass over all that it sends.
-            let ahead = tallies.iter().flatten().map(|tally| tally.revision).max().filter(|it| *it > record.revision);
+            let ahead = replies.tallies().map(|tally| tally.revision).max().filter(|it| *it > record.revision);
             let next = match ahead {
                 Some(revision) => Command::Outrank(revision),
-                None if record.unconfirmed && !tallies.contains(&None) => {
-                    Command::Confirm { generation: record.generation }
-                }
+                None if record.unconfirmed && lost.is_none() => Command::Confirm { generation: record.generation },
                 None => return Ok((record, lost)),
             };
             record = self.0.call(0, next).await?.record()?;
@@ -91,7 +95,16 @@ impl<L: Link> SourceHandle<L> {
     }
 }
 
-/// Of the replies from stripe 1 on.
-pub(super) fn first_lost(replies: &[Reply]) -> Option<u32> {
-    (1..).zip(replies).find_map(|(stripe, reply)| (*reply == Reply::Lost).then_some(stripe))
+/// Several stripes, each with its reply.
+pub(crate) struct Replies(pub Vec<(u32, Reply)>);
+
+impl Replies {
+    /// The first stripe that gave this reply.
+    pub fn first(&self, wanted: &Reply) -> Option<u32> {
+        self.0.iter().find_map(|(stripe, reply)| (reply == wanted).then_some(*stripe))
+    }
+
+    pub fn tallies(self) -> impl Iterator<Item = Tally> {
+        self.0.into_iter().filter_map(|(_, reply)| if let Reply::Tally(tally) = reply { Some(tally) } else { None })
+    }
 }

@@ -5,6 +5,7 @@ mod link;
 mod marks;
 mod recovery;
 mod rehearsal;
+mod route;
 mod series;
 mod serving;
 
@@ -12,4 +13,5 @@ pub use self::lifecycle::DefineOutcome;
 pub use self::link::{Link, SourceHandle};
 pub use self::recovery::Restored;
 pub use self::rehearsal::Step;
+pub use self::route::Route;
 pub use self::series::Registers;

@@ -1,20 +1,19 @@
 //! Backing a source up, and restoring it.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::link::{Link, SourceHandle};
-use crate::definition::Kind;
+use crate::definition::{ALL_STRIPES, Kind, Region};
 use crate::errors::{interrupted, lost_stripe, not_for, unknown_source};
 use crate::journal::errors::is_refusal;
 use crate::message::{Command, Reply};
 use crate::plan::Effect;
 use crate::recovery::machine::{Decision, decide};
-use crate::recovery::{Evidence, Outcome, Restore, Restoring, Rows, Snapshot, Survey};
-use crate::state::{Record, State};
+use crate::recovery::{Evidence, Outcome, Restore, Restoring, Rows, Snapshot, States, Survey, rows};
+use crate::state::Record;
 use mintid::internal::MAX_STRIPES;
 use mintid::{Code, Error, Result};
 
@@ -39,40 +38,49 @@ pub struct Restored {
     pub snapshot: Snapshot,
 }
 
+/// What some stripes have stored.
+#[derive(Default)]
+struct Found {
+    states: States,
+    /// The time of the latest of their records that a preview has read.
+    journaled_at_ms: u64,
+}
+
 impl<L: Link> SourceHandle<L> {
-    /// Each stripe's state by `command`, and the time of the latest of their records that a preview has read.
-    async fn states(&self, stripes: Range<u32>, command: &Command, into: &mut (Vec<Option<State>>, u64)) -> Result<()> {
-        for reply in self.broadcast(stripes, command).await? {
-            into.0.push(match reply {
-                Reply::State(state) => Some(*state),
-                Reply::Preview(state, at_ms) => {
-                    into.1 = into.1.max(at_ms);
-                    Some(*state)
-                }
-                _ => None,
-            });
+    /// Adds the states of these stripes, by `command`.
+    async fn look_at(&self, stripes: &[u32], command: &Command, found: &mut Found) -> Result<()> {
+        for (stripe, reply) in self.broadcast(stripes, command).await?.0 {
+            let (state, at_ms) = match reply {
+                Reply::State(state) => (state, 0),
+                Reply::Preview(state, at_ms) => (state, at_ms),
+                _ => continue,
+            };
+            found.states.insert(stripe, *state);
+            found.journaled_at_ms = found.journaled_at_ms.max(at_ms);
         }
         Ok(())
     }
 
     /// The states of stripe 0 and the others of its record.
-    async fn members(&self, command: &Command) -> Result<(Vec<Option<State>>, u64)> {
-        let mut found = Default::default();
-        self.states(0..1, command, &mut found).await?;
-        self.states(1..found.0[0].as_ref().map_or(1, |state| state.record.kind.stripes()), command, &mut found).await?;
+    async fn members(&self, command: &Command) -> Result<Found> {
+        let mut found = Found::default();
+        self.look_at(&[0], command, &mut found).await?;
+        let followers = found.states.get(&0).map(|state| state.record.followers());
+        self.look_at(&followers.unwrap_or_default(), command, &mut found).await?;
         Ok(found)
     }
 
     /// The states of all stripes, with those that stripe 0 has forgotten.
     pub(super) async fn survey_by(&self, command: &Command, is_listed: bool) -> Result<(Survey, u64)> {
         let mut found = self.members(command).await?;
-        let width = found.0.len() as u32;
-        self.states(width..MAX_STRIPES.min(width + 1), command, &mut found).await?;
+        let width = found.states.get(&0).map_or(1, |state| state.record.kind.stripes());
+        self.look_at(&Vec::from_iter(width..MAX_STRIPES.min(width + 1)), command, &mut found).await?;
         // A stripe serves only once all before it have storage, so one empty stripe ends the search unless some is lost.
-        if found.0.last().is_some_and(Option::is_some) || Survey::new(found.0.clone(), is_listed).lost.is_some() {
-            self.states(found.0.len() as u32..MAX_STRIPES, command, &mut found).await?;
+        if found.states.contains_key(&width) || Survey::new(found.states.clone(), is_listed).lost.is_some() {
+            let rest = (width + 1..ALL_STRIPES.end).filter(|stripe| !found.states.contains_key(stripe));
+            self.look_at(&Vec::from_iter(rest), command, &mut found).await?;
         }
-        Ok((Survey::new(found.0, is_listed), found.1))
+        Ok((Survey::new(found.states, is_listed), found.journaled_at_ms))
     }
 
     pub(super) async fn survey(&self, is_listed: bool) -> Result<Survey> {
@@ -86,28 +94,26 @@ impl<L: Link> SourceHandle<L> {
         // Until a series is level with the journal, its count of batches may be that of one which it has left.
         let is_series = matches!(self.find().await?, Some(Record { kind: Kind::Series(_), .. }));
         let counts_batches = is_series && self.sync().await.is_ok();
-        let survey = Survey::new(self.members(&Command::Inspect).await?.0, false);
+        let survey = Survey::new(self.members(&Command::Inspect).await?.states, false);
         let (record, snapshot) = survey.record.as_ref().zip(survey.snapshot(now_ms)).ok_or_else(unknown_source)?;
         if let Some(stripe) = survey.lost {
             return Err(lost_stripe(stripe));
         }
         let refuse = |message| Err(Error::new(Code::Conflict, message));
-        let serves = |(stripe, state): (u32, &Option<State>)| state.as_ref().is_some_and(|state| state.serves(stripe));
         if record.restoring.is_some() {
             refuse("the source's restore is not finished, so its marks may be too low: run mintid restore")
-        } else if is_final && (0..).zip(&survey.states).any(serves) {
+        } else if is_final && survey.states.iter().any(|(stripe, state)| state.serves(*stripe)) {
             refuse("a final backup needs the source to be paused")
         } else {
-            self.journal_changes(record.kind.stripes()).await?;
+            self.journal_changes(&record.members()).await?;
             let batches = if counts_batches { snapshot.batches } else { Vec::new() };
             Ok(Snapshot { is_final, batches, ..snapshot })
         }
     }
 
     /// Waits until the journal has every change, or a takeover would take the backup for proof that it is wrong.
-    async fn journal_changes(&self, stripes: u32) -> Result<()> {
-        let is_behind =
-            self.reports(stripes).await?.iter().flatten().any(|it| it.journal.is_some_and(|used| used.behind));
+    async fn journal_changes(&self, stripes: &[u32]) -> Result<()> {
+        let is_behind = self.reports(stripes).await?.iter().any(|it| it.journal.is_some_and(|used| used.behind));
         match if is_behind { self.sync().await } else { Ok(None) } {
             // A server that has lost its journal has nothing better to wait for.
             Err(error) if !is_refusal(&error) => Err(error),
@@ -118,10 +124,13 @@ impl<L: Link> SourceHandle<L> {
     /// A page of the rows of a source whose snapshot [has some](Snapshot::has_rows).
     pub async fn export_rows(&self, record: &Record, from: Option<String>) -> Result<Rows> {
         match &record.kind {
-            Kind::Snowflake(_) => match self.0.call(0, Command::Export(from)).await? {
-                Reply::Rows(rows) => Ok(rows),
-                _ => Err(interrupted()),
-            },
+            Kind::Snowflake(_) => {
+                let stripe = rows::owner(record, rows::parse_cursor(from.as_deref())?);
+                let Reply::Rows(rows) = self.0.call(stripe, Command::Export(from)).await? else {
+                    return Err(interrupted());
+                };
+                Ok(rows)
+            }
             Kind::Series(series) => self.registers(series).export(from.as_deref()).await,
             other => Err(not_for(other)),
         }
@@ -131,7 +140,10 @@ impl<L: Link> SourceHandle<L> {
     /// of them a series' register contradicts, and so has left out.
     pub async fn import_rows(&self, record: &Record, rows: Vec<Value>) -> Result<u64> {
         match &record.kind {
-            Kind::Snowflake(_) => self.0.call(0, Command::Import(rows)).await?.record().map(|_| 0),
+            Kind::Snowflake(_) => {
+                let replies = self.broadcast(&record.members(), &Command::Import(rows)).await?;
+                replies.0.into_iter().try_for_each(|(_, reply)| reply.record().map(drop)).map(|()| 0)
+            }
             Kind::Series(series) => self.registers(series).import(rows).await,
             other => Err(not_for(other)),
         }
@@ -145,16 +157,19 @@ impl<L: Link> SourceHandle<L> {
         let record = match (reopening, survey.record) {
             (Some(mut reopening), standing) => {
                 if let Some(record) = standing.filter(|record| reopening.ends_generation(record)) {
+                    // Regions are in no order, so no empty stripe shows that stripe 0 has forgotten none of them.
+                    let regions = Region::all().map(Region::stripe).filter(|_| record.kind.may_have_regions());
+                    let others = BTreeSet::from_iter(regions.chain(record.members()).chain(survey.states.into_keys()));
                     let seal = Command::Follow { record, seal_by_force: Some(true) };
-                    let replies = self.broadcast(1..survey.states.len() as u32, &seal).await?;
-                    reopening.rise_above(replies.into_iter().filter_map(Reply::tally));
+                    let replies = self.broadcast(&Vec::from_iter(others.into_iter().skip(1)), &seal).await?;
+                    reopening.rise_above(replies.tallies(), now_ms);
                 }
                 self.0.call(0, Command::Reopen(Box::new(reopening))).await?.record()?
             }
             (None, standing) => standing.ok_or_else(unknown_source)?,
         };
         let record = self.publish_to_all(record).await?;
-        let snapshot = Snapshot::new(&record, &self.members(&Command::Inspect).await?.0, now_ms);
+        let snapshot = Snapshot::new(&record, &self.members(&Command::Inspect).await?.states, now_ms);
         let effect = Effect::between(Some(&before), &snapshot, now_ms);
         let Restoring { needs_bound, owed_rows } = record.restoring.unwrap_or_default();
         Ok(Restored { outcome, effect, needs_bound, owed_rows, journaled_at: 0, paused: record.paused, snapshot })

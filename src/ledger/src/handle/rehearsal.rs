@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::link::{Link, SourceHandle};
 use super::recovery::Restored;
-use crate::definition::Definition;
+use crate::definition::{Definition, Kind};
 use crate::errors::{lost_stripe, unknown_source};
 use crate::memory::MemoryLink;
 use crate::message::Command;
@@ -33,9 +33,7 @@ pub enum Step {
 
 fn copy_of(survey: &Survey, now_ms: u64) -> Result<SourceHandle<MemoryLink>> {
     let copy = MemoryLink::at(now_ms);
-    for (stripe, state) in (0..).zip(&survey.states) {
-        state.iter().try_for_each(|state| copy.ledger(stripe).store().set_state(state))?;
-    }
+    survey.states.iter().try_for_each(|(stripe, state)| copy.ledger(*stripe).store().set_state(state))?;
     Ok(SourceHandle(copy))
 }
 
@@ -88,9 +86,27 @@ impl<L: Link> SourceHandle<L> {
 
 /// What the figures do not show.
 fn consequences(before: &Snapshot, after: &Snapshot) -> impl Iterator<Item = &'static str> {
+    let (old, new) = (&before.definition, &after.definition);
+    let (has_holders, is_sequence) = (new.kind.may_have_regions(), matches!(new.kind, Kind::Sequence(_)));
+    let blocks = new.blocked.iter().flatten().any(|subject| !old.blocked.iter().flatten().any(|it| it == subject));
+    let (regions, retires) = (new.kind.regions(), after.retired && !before.retired);
     let all = [
-        (after.retired && !before.retired, "every caller gets unknown_source, until the source is defined again"),
+        (retires, "every caller gets unknown_source, until the source is defined again"),
         (before.retired && !after.retired, "the source is retired, and comes back above its marks"),
+        (
+            has_holders
+                && (retires || blocks || after.top() > before.top() || old.kind.narrowing() < new.kind.narrowing()),
+            "holders go on minting from the leases that they already have, until those run out",
+        ),
+        (blocks && new.kind.is_public(), "the source is public, so a blocked subject can still mint with no token"),
+        (
+            is_sequence && has_holders && before.marks.len() != after.marks.len(),
+            "each subject's quota is shared among the stripes anew, so in this period it may get more or less than that",
+        ),
+        (
+            regions != old.kind.regions() && !regions.is_empty() && after.marks.len() > regions.len(),
+            "the first stripe is in none of these regions and cannot move: it keeps a part, for when none of them answers",
+        ),
     ];
     all.into_iter().filter_map(|(applies, warning)| applies.then_some(warning))
 }

@@ -141,6 +141,22 @@ impl<L: Link> Registers<'_, L> {
         Ok(Page { numbers, next })
     }
 
+    /// The entries that have the query's ref, under whichever keys.
+    pub async fn search(&self, query: &Query) -> Result<Page> {
+        let Query { reference: Some(reference), key: None, period: None, after: None, limit } = query else {
+            return Err(Error::invalid("anyKey goes with ref, and with no key, period or after"));
+        };
+        let (reference, limit) = (normalize("ref", reference)?, query::parse_limit(limit.as_deref(), MAX_PAGE)?);
+        let mut numbers = Vec::new();
+        for stripe in 0..self.series.stripes {
+            let rows = ask!(self, stripe, Command::Search { reference: reference.clone(), limit } => Reply::Rows);
+            numbers.extend(rows.into_iter().map(|row| row.entry));
+        }
+        numbers.sort_by(|one, other| one.key.cmp(&other.key));
+        numbers.truncate(limit as usize);
+        Ok(Page { numbers, next: None })
+    }
+
     /// A page of counters: each period of each key. It ends between two keys.
     pub async fn keys(&self, query: &KeyQuery) -> Result<KeyPage> {
         let from = normalize("from", query.from.as_deref().unwrap_or_default())?;

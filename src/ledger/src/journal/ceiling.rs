@@ -3,9 +3,8 @@
 use mintid::{Code, Error, Lease, Result};
 use serde::{Deserialize, Serialize};
 
-use super::spans;
-use crate::definition::{DAY_MS, Kind, Pool, Sequence, Snowflake};
-use crate::snowflake::{FOR_EVER_MS, free_workers};
+use crate::definition::{DAY_MS, Kind, Part, Pool, Sequence, Snowflake};
+use crate::snowflake::{FOR_EVER_MS, free_workers, spans};
 use crate::state::State;
 use crate::store::Store;
 use crate::stored::journal::{Ceiling, Pace};
@@ -24,7 +23,6 @@ const SHORTEST_LEAD_MS: u64 = 2_000;
 const OFFLINE_LEAD_MS: u64 = 3 * 3_600_000;
 /// The ceiling is raised when any of the next this many worker IDs is not under it.
 const LOOK_AHEAD: u64 = 4;
-const MARKS_IN_A_PAGE: u32 = 10_000;
 
 /// What a lease has asked of a ceiling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,26 +88,21 @@ pub struct JournalUse {
 pub(super) struct Planner<'a, S> {
     pub store: &'a mut S,
     pub state: &'a State,
+    pub stripe: u32,
     pub now_ms: u64,
 }
 
 impl<S: Store> Planner<'_, S> {
+    fn part(&self) -> Part {
+        self.state.record.part(self.stripe)
+    }
+
     /// The least ceiling above the stripe's marks.
     pub fn at_marks(&mut self) -> Result<Ceiling> {
         let mut ceiling = Ceiling { position: self.state.counter.mark, ..Ceiling::default() };
-        let Kind::Snowflake(source) = &self.state.record.kind else { return Ok(ceiling) };
+        let Some(source) = self.state.record.snowflake_of(self.stripe) else { return Ok(ceiling) };
         for pool in Pool::BOTH {
-            let (mut next, last) = source.pool(pool).into_inner();
-            while next <= last {
-                let marks = self.store.marks(next as u32, last as u32, MARKS_IN_A_PAGE)?;
-                next = marks.last().map_or(last, |(worker, _)| (*worker).into()) + 1;
-                let spans = &mut ceiling.spans[pool as usize];
-                *spans = spans::raise(
-                    spans,
-                    marks.iter().map(|(worker, mark)| (*worker, mark.until_ms)).collect(),
-                    self.now_ms,
-                );
-            }
+            ceiling.spans[pool as usize] = spans::of_marks(self.store, source.pool(pool), self.now_ms)?;
         }
         Ok(ceiling)
     }
@@ -119,6 +112,7 @@ impl<S: Store> Planner<'_, S> {
         match &self.state.record.kind {
             Kind::Sequence(source) => self.raise_position(source, ceiling, pace, needs),
             Kind::Snowflake(source) => {
+                let source = &source.part(self.part());
                 for pool in Pool::BOTH {
                     let wanted = needs.iter().filter_map(|need| match *need {
                         Need::Window { pool: of, worker, until_ms } if of == pool => Some((worker, until_ms)),
@@ -152,7 +146,7 @@ impl<S: Store> Planner<'_, S> {
         }
         let needed = mark.saturating_add(wanted).min(source.length());
         let most = (source.length().saturating_sub(needed) / LEFT_PARTS).min(source.daily_cap().unwrap_or(u64::MAX));
-        let lead = recent.max(IDLE_LEAD * u64::from(source.stripes)).min(most);
+        let lead = recent.max(IDLE_LEAD * u64::from(self.part().count)).min(most);
         ceiling.position = ceiling.position.max(mark).max(needed + lead);
         pace.lead[0] = lead;
     }
@@ -198,7 +192,8 @@ impl<S: Store> Planner<'_, S> {
 
     /// What to raise the ceiling for, if `lease` has left less than half of its lead.
     pub fn need_after(&mut self, lease: &Lease, ceiling: &Ceiling, pace: &Pace) -> Result<Option<Need>> {
-        let (Lease::Snowflake { window, layout, .. }, Kind::Snowflake(source)) = (lease, &self.state.record.kind)
+        let (Lease::Snowflake { window, layout, .. }, Some(source)) =
+            (lease, &self.state.record.snowflake_of(self.stripe))
         else {
             let room = ceiling.position.saturating_sub(self.state.counter.mark);
             return Ok((room < pace.lead[0] / 2).then_some(Need::Positions(0)));
@@ -219,10 +214,12 @@ impl<S: Store> Planner<'_, S> {
     pub fn room(&mut self, ceiling: &Ceiling) -> Result<JournalUse> {
         let mut room = JournalUse::default();
         match &self.state.record.kind {
-            Kind::Sequence(source) => {
-                room.room = Some(ceiling.position.saturating_sub(self.state.counter.mark) / u64::from(source.stripes));
+            Kind::Sequence(_) => {
+                room.room =
+                    Some(ceiling.position.saturating_sub(self.state.counter.mark) / u64::from(self.part().count));
             }
             Kind::Snowflake(source) => {
+                let source = &source.part(self.part());
                 let next = free_workers(self.store, self.state, source, Pool::Online, 1, self.now_ms)?;
                 room.room_until = Some(next.first().map_or(0, |worker| spans::until_ms(&ceiling.spans[0], *worker)));
             }

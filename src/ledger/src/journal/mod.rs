@@ -12,8 +12,8 @@
 //!    raised its ceiling jumps too, since its file may have gone back below it. The exception is a *closed* record that
 //!    the file itself remembers writing: nothing is granted under one, so nothing can have been forgotten.
 //! 4. **A ceiling comes down only when a record is closed**, after the stripe has stopped using it, and only to its marks.
-//! 5. **Nobody hears of a generation or a seal that is not in the journal.** So the stripes of a sequence agree on who has
-//!    which numbers, whichever of them lose their storage.
+//! 5. **Nobody hears of a generation or a seal that is not in the journal.** So the stripes of a source agree on who has
+//!    which numbers and worker IDs, whichever of them lose their storage.
 //! 6. **A series' entry is in the journal before it is in the register.** Batch n + 1 is made from a register that holds
 //!    batches 1 to n, and is written only if absent. So every server replays one history, and a loser has shown nothing.
 //!
@@ -26,7 +26,7 @@
 //! | --- | --- |
 //! | `stripe` | A ledger behind a journal: which commands wait for it |
 //! | `record` | Reading, adopting and writing a stripe's record |
-//! | `ceiling`, `spans` | How far ahead a ceiling goes |
+//! | `ceiling` | How far ahead a ceiling goes |
 //! | `batches` | A series' entries |
 //! | `ownership` | The server's record: joining, takeover and attaching |
 //! | `store` | The few things that a host supplies |
@@ -36,7 +36,6 @@ pub(crate) mod ceiling;
 pub(crate) mod errors;
 mod ownership;
 mod record;
-mod spans;
 mod store;
 mod stripe;
 

@@ -181,6 +181,8 @@ impl<S: Store> Stripe<S> {
             record: if is_ahead { own.record.clone() } else { theirs.record.clone() },
             counter,
             pools: [pool(0), pool(1)],
+            // The ceiling may have worker IDs of another generation.
+            lacks_marks: own.record.hands_marks_on() || theirs.record.hands_marks_on(),
             log: if receipt.is_some_and(|receipt| receipt.record.log == found.log) {
                 own.log
             } else {
@@ -215,7 +217,7 @@ impl<S: Store> Stripe<S> {
         let (mut ceiling, mut pace) = (old.ceiling.clone(), receipt.pace);
         {
             let mut ledger = self.ledger.borrow_mut();
-            let mut planner = Planner { store: ledger.store(), state: &state, now_ms };
+            let mut planner = Planner { store: ledger.store(), state: &state, stripe: self.index, now_ms };
             // Only a restore raises marks past the ceiling of a record that is in the journal.
             if !opens || receipt.version.is_none() || old.state.record.is_restoring() {
                 (ceiling, pace) = (planner.at_marks()?, Pace::default());
@@ -257,10 +259,10 @@ impl<S: Store> Stripe<S> {
 
 /// Whether an operator has changed the stripe since its record was written.
 pub(super) fn is_changed(receipt: &Receipt, state: &State) -> bool {
-    let (written, floors) = (&receipt.record.state, |state: &State| state.pools.map(|pool| pool.floor_ms));
+    let written = &receipt.record.state;
     written.record != state.record
         || written.counter.sealed != state.counter.sealed
-        || floors(written) != floors(state)
+        || written.floors() != state.floors()
         || receipt.record.ceiling.position < state.counter.mark
 }
 

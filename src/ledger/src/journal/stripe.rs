@@ -81,7 +81,7 @@ impl<S: Store> Stripe<S> {
     }
 
     pub(super) fn state(&self) -> Result<Option<State>> {
-        self.store().state()
+        self.ledger.borrow_mut().state(self.index)
     }
 
     pub(super) fn receipt(&self) -> Result<Option<Rc<Receipt>>> {
@@ -147,7 +147,7 @@ impl<S: Store> Stripe<S> {
         let mut journaling = Journaling { limit: Limit { ceiling, cuts, unmet: None }, draft: None };
         let mut reply = self.ledger.borrow_mut().handle_within(self.index, command.clone(), now_ms, &mut journaling);
         if let (Some(receipt), Some(ceiling), Some(state)) = (receipt, journaling.limit.ceiling, self.state()?) {
-            let mut planner = Planner { store: &mut *self.store(), state: &state, now_ms };
+            let mut planner = Planner { store: &mut *self.store(), state: &state, stripe: self.index, now_ms };
             match &mut reply {
                 Ok(Reply::Lease(lease, _)) => {
                     let (need, mut progress) =
@@ -227,7 +227,7 @@ impl<S: Store> Stripe<S> {
         let (written, now_ms) = (&receipt.record.state.record, receipt.record.at_ms);
         Ok(!is_restructured(&receipt, &state)
             && match command {
-                Command::Read | Command::Report | Command::Held | Command::History(_) => true,
+                Command::Read | Command::Probe | Command::Report | Command::Held | Command::History(_) => true,
                 Command::Switch(_)
                 | Command::Confirm { .. }
                 | Command::Outrank(_)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::evidence::{ANY_BACKUP, Backup, Evidence, LastRestore, Restore};
 use super::snapshot::Snapshot;
 use super::survey::Survey;
-use crate::definition::{Kind, Pool};
+use crate::definition::{Kind, Pool, Snowflake};
 use crate::errors::unknown_source;
 use crate::series::Skip;
 use crate::state::{Counter, Record, State, Tally};
@@ -55,7 +55,6 @@ pub struct Reopening {
     /// The generation and revision that stripe 0 had when this was decided, if it had any.
     replaces: Option<(u32, u32)>,
     record: Record,
-    floors: [u64; 2],
 }
 
 pub(crate) struct Decision {
@@ -126,8 +125,12 @@ impl Case<'_> {
         let standing = whole.filter(|_| !bounds.is_empty() && !is_skipping && are_own);
         let mut record =
             standing.map_or_else(|| self.merged(), |record| Record { revision: record.revision + 1, ..record.clone() });
-        let mut floors = [0, 1].map(|pool| self.most(|sighting| sighting.floors[pool]));
-        bounds.iter().for_each(|bound| self.apply(*bound, &mut record, &mut floors));
+        record.floors = [0, 1].map(|pool| self.most(|sighting| sighting.floors[pool]));
+        bounds.iter().for_each(|bound| self.apply(*bound, &mut record));
+        if let Kind::Snowflake(Snowflake { offline: Some(_), .. }) = record.kind {
+            // A sighting may be from when some of these worker IDs were online ones.
+            record.floors[1] = record.floors[1].max(record.floors[0]);
+        }
 
         let mut restoring = self.survey.record.as_ref().and_then(|record| record.restoring.clone()).unwrap_or_default();
         restoring.needs_bound = bounds.is_empty();
@@ -141,8 +144,8 @@ impl Case<'_> {
         }
         record.restoring = Some(restoring);
         record.last_restore = self.key().map(|evidence| LastRestore { evidence, skip: words.skip });
-        let replaces = self.survey.states[0].as_ref().map(|state| (state.record.generation, state.record.revision));
-        Ok((outcome, Some(Reopening { replaces, record, floors })))
+        let replaces = self.survey.states.get(&0).map(|state| (state.record.generation, state.record.revision));
+        Ok((outcome, Some(Reopening { replaces, record })))
     }
 
     fn backup(&self) -> Option<&Backup> {
@@ -264,17 +267,18 @@ impl Case<'_> {
     /// The latest definition, in a generation above every sighting.
     fn merged(&self) -> Record {
         let sightings = || self.sightings.iter().map(|sighting| sighting.0);
-        let latest = sightings().max_by_key(|sighting| sighting.revision).unwrap_or(self.sightings[0].0);
+        let age = |sighting: &&Snapshot| (sighting.definition.kind.narrowing(), sighting.revision, sighting.generation);
+        let latest = sightings().max_by_key(age).unwrap_or(self.sightings[0].0);
         let mut record = Record::new(latest.definition.clone());
         (record.paused, record.retired) = (latest.paused, latest.retired);
         record.skips =
             sightings().map(|sighting| &sighting.skips).max_by_key(|skips| skips.len()).cloned().unwrap_or_default();
         record.revision = self.most(|sighting| sighting.revision.into()) as u32 + 1;
         record.generation = self.most(|sighting| sighting.generation.into()) as u32 + 1;
-        let stripes = record.kind.stripes();
-        record.opening = Counter::highest(
-            sightings().map(|sighting| Counter::above([sighting.counter()], sighting.marks.len() as u32, stripes)),
-        );
+        record.opening = Counter::highest(sightings().map(Snapshot::counter));
+        if let Some(own) = &self.survey.record {
+            (record.workers, record.past_regions) = (own.workers.clone(), own.past_regions.clone());
+        }
         // On a new server, each stripe of a final backup starts at its own mark, or those that lag would leave a gap.
         if let [Sighting(only @ Snapshot { is_final: true, .. })] = self.sightings[..] {
             record.starts = only.marks.iter().map(|mark| mark.0).collect();
@@ -283,7 +287,7 @@ impl Case<'_> {
         record
     }
 
-    fn apply(&self, bound: Bound, record: &mut Record, floors: &mut [u64; 2]) {
+    fn apply(&self, bound: Bound, record: &mut Record) {
         match (bound, &record.kind) {
             (Bound::Skip(count), Kind::Series(_)) => {
                 record.skips.push(Skip::new(count, self.request.words.through, self.now_ms))
@@ -293,7 +297,9 @@ impl Case<'_> {
             }
             (Bound::Clock, Kind::Snowflake(source)) => {
                 let latest_ms = self.most(|sighting| sighting.at_ms).max(self.now_ms);
-                for (floor_ms, horizon_ms) in floors.iter_mut().zip(Pool::BOTH.map(|pool| source.horizon_ms(pool))) {
+                for (floor_ms, horizon_ms) in
+                    record.floors.iter_mut().zip(Pool::BOTH.map(|pool| source.horizon_ms(pool)))
+                {
                     *floor_ms = horizon_ms
                         .map_or(0, |horizon_ms| source.layout.tick_at_or_after(latest_ms + horizon_ms))
                         .max(*floor_ms);
@@ -315,28 +321,21 @@ impl Reopening {
     }
 
     /// Takes in what the other stripes answered when they were sealed. They may have served until then.
-    pub(crate) fn rise_above(&mut self, sealed: impl IntoIterator<Item = Tally>) {
-        for tally in sealed {
-            self.record.generation = self.record.generation.max(tally.generation + 1);
-            self.record.opening.raise(tally.counter.mark);
-        }
+    pub(crate) fn rise_above(&mut self, sealed: impl IntoIterator<Item = Tally>, now_ms: u64) {
+        sealed.into_iter().for_each(|tally| self.record.rise_above(&tally, now_ms));
     }
 
-    /// Stripe 0's new state, or `None` if its record has changed since this was decided.
-    pub(crate) fn apply(mut self, old: Option<&State>) -> Option<State> {
+    /// Stripe 0's new state, or `None` if its record has changed since this was decided. `own` is its last tally.
+    pub(crate) fn apply(mut self, old: Option<&State>, own: Option<Tally>, now_ms: u64) -> Option<State> {
         if self.replaces != old.map(|old| (old.record.generation, old.record.revision)) {
             return None;
         }
-        let mut state = match old {
-            Some(old) if !self.ends_generation(&old.record) => State { record: self.record, ..old.clone() },
+        Some(match old {
+            Some(old) if !self.ends_generation(&old.record) => old.clone().under(self.record),
             _ => {
-                self.rise_above(old.map(|old| old.tally(0)));
+                self.rise_above(own, now_ms);
                 State::opening(self.record, 0, old)
             }
-        };
-        for (pool, floor_ms) in state.pools.iter_mut().zip(self.floors) {
-            pool.floor_ms = pool.floor_ms.max(floor_ms);
-        }
-        Some(state)
+        })
     }
 }

@@ -35,4 +35,4 @@ pub use self::evidence::{Backup, Evidence, FolderCopy, Restore, Words};
 pub use self::machine::{Outcome, Reopening};
 pub use self::rows::Rows;
 pub use self::snapshot::{Count, Snapshot};
-pub(crate) use self::survey::Survey;
+pub(crate) use self::survey::{States, Survey};

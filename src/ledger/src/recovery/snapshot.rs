@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::definition::Definition;
-use crate::definition::Kind;
+use super::survey::States;
+use crate::definition::{Definition, Kind};
 use crate::series::register::Skip;
 use crate::state::{Counter, Record, State};
 use crate::stored::snapshot::SnapshotV2;
@@ -44,7 +44,7 @@ pub struct Snapshot {
     pub(crate) retired: bool,
     pub(crate) revision: u32,
     pub(crate) generation: u32,
-    /// Each stripe's mark.
+    /// The mark of each stripe, in the order of their parts.
     pub(crate) marks: Vec<Count>,
     /// The latest day with a grant, and what the busiest stripe granted in it.
     pub(crate) day: u32,
@@ -58,11 +58,11 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// From a record, and what each stripe has stored, if anything.
-    pub(crate) fn new(record: &Record, states: &[Option<State>], at_ms: u64) -> Self {
-        let latest = Counter::highest(states.iter().flatten().map(|state| state.counter).chain([record.opening]));
+    pub(crate) fn new(record: &Record, states: &States, at_ms: u64) -> Self {
+        let latest = Counter::highest(states.values().map(|state| state.counter).chain([record.opening_of(0)]));
         let each = |figure: &dyn Fn(u32, Option<&State>) -> u64| {
-            let state = |stripe: u32| states.get(stripe as usize).and_then(Option::as_ref);
-            (0..record.kind.stripes()).map(|stripe| Count(figure(stripe, state(stripe)).min(MAX_ID + 1))).collect()
+            let count = |stripe| Count(figure(stripe, states.get(&stripe)).min(MAX_ID + 1));
+            record.members().into_iter().map(count).collect()
         };
         let is_series = matches!(record.kind, Kind::Series(_));
         Self {
@@ -80,10 +80,7 @@ impl Snapshot {
             }),
             day: latest.day as u32,
             granted_that_day: Count(latest.granted_that_day.min(MAX_ID)),
-            floors: states
-                .first()
-                .and_then(Option::as_ref)
-                .map_or([0; 2], |state| state.pools.map(|pool| pool.floor_ms)),
+            floors: [0, 1].map(|pool| states.values().map(|state| state.floors()[pool]).max().unwrap_or(0)),
             skips: record.skips.clone(),
             batches: if is_series { each(&|_, state| state.map_or(0, |state| state.log.batches)) } else { Vec::new() },
         }
@@ -112,9 +109,10 @@ impl Snapshot {
         self.marks.iter().max().map_or(0, |mark| mark.0)
     }
 
-    /// A counter that has spent as much as any stripe.
+    /// A counter above every stripe. Its day is charged as if all had kept up with the busiest.
     pub(crate) fn counter(&self) -> Counter {
-        Counter { mark: self.top(), sealed: false, day: self.day.into(), granted_that_day: self.granted_that_day.0 }
+        let granted_that_day = self.granted_that_day.0.saturating_mul(self.marks.len() as u64).min(MAX_ID);
+        Counter { mark: self.top(), sealed: false, day: self.day.into(), granted_that_day }
     }
 
     /// Checks one that comes from outside, and that it describes the same IDs as `standing`, if there is one.
@@ -123,7 +121,9 @@ impl Snapshot {
         // A layout that has run out is still restored.
         let at_ms = if let Kind::Snowflake(source) = kind { source.layout.epoch_ms() } else { self.at_ms };
         let is_sound = kind.clone().settle(None, at_ms)? == *kind
-            && self.marks.len() == kind.stripes() as usize
+            && kind.check_parts(self.definition.location).is_ok()
+            && (kind.stripes() == 1 || kind.regions().is_empty())
+            && self.marks.len() == kind.members(self.definition.location).len()
             && self.generation.max(self.revision) < u32::MAX / 2
             && self.floors.iter().all(|floor_ms| *floor_ms < 1 << 53)
             && self.at_ms < 1 << 53;

@@ -1,10 +1,14 @@
+use std::collections::BTreeMap;
+
 use super::snapshot::Snapshot;
 use crate::state::{Record, State};
 
+/// What each stripe has stored, if anything.
+pub type States = BTreeMap<u32, State>;
+
 /// A source as its stripes have it.
 pub struct Survey {
-    /// What each stripe has stored.
-    pub states: Vec<Option<State>>,
+    pub states: States,
     /// The record of stripe 0, or else the latest that another stripe has.
     pub record: Option<Record>,
     /// The first stripe that has lost its storage.
@@ -12,14 +16,14 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(states: Vec<Option<State>>, is_listed: bool) -> Self {
-        let first = states[0].as_ref().map(|state| &state.record);
-        let latest = || states.iter().flatten().map(|state| &state.record).max_by_key(|record| record.age());
+    pub fn new(states: States, is_listed: bool) -> Self {
+        let first = states.get(&0).map(|state| &state.record);
+        let latest = || states.values().map(|state| &state.record).max_by_key(|record| record.age());
         let record = first.or_else(latest).cloned();
         let lost = match first {
             None => (is_listed || record.is_some()).then_some(0),
             Some(record) if record.unconfirmed => None,
-            Some(record) => (1..record.kind.stripes()).find(|stripe| states[*stripe as usize].is_none()),
+            Some(record) => record.members().into_iter().find(|stripe| !states.contains_key(stripe)),
         };
         Self { states, record, lost }
     }

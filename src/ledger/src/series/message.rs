@@ -21,6 +21,8 @@ pub enum Command {
     Peek { key: String, period: String },
     /// Send the row that has this ref.
     Find { key: String, reference: String },
+    /// Send the rows that have this ref, under any key.
+    Search { reference: String, limit: u32 },
     /// Send rows, in order.
     Range { from: Place, through: Option<Place>, limit: u32 },
     /// List counters, in order.

@@ -121,6 +121,8 @@ pub trait Register {
     fn append(&mut self, row: &Row) -> Result<()>;
     /// The row of a key that has this ref.
     fn find(&mut self, key: &str, reference: &str) -> Result<Option<Row>>;
+    /// The first `limit` rows that have this ref, under any key. It reads the whole index.
+    fn search(&mut self, reference: &str, limit: u32) -> Result<Vec<Row>>;
     /// The last row of a counter.
     fn last(&mut self, key: &str, period: &str) -> Result<Option<Row>>;
     /// The first `limit` rows from one place through another, or to the end. `from` is no later than `through`.
@@ -147,6 +149,11 @@ impl Register for MemoryRegister {
 
     fn find(&mut self, key: &str, reference: &str) -> Result<Option<Row>> {
         Ok(self.places_by_ref.get(&(key.to_owned(), reference.to_owned())).map(|place| self.rows[place].clone()))
+    }
+
+    fn search(&mut self, reference: &str, limit: u32) -> Result<Vec<Row>> {
+        let found = self.places_by_ref.iter().filter(|((_, known), _)| known == reference);
+        Ok(found.take(limit as usize).map(|(_, place)| self.rows[place].clone()).collect())
     }
 
     fn last(&mut self, key: &str, period: &str) -> Result<Option<Row>> {

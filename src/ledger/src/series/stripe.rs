@@ -44,6 +44,7 @@ pub(crate) fn handle(
         Command::Advance(past) => Reply::Next(stripe.advance(&past)?.map(Decimal)),
         Command::Peek { key, period } => Reply::Next(stripe.open_counter(&key, &period)?.upcoming().map(Decimal)),
         Command::Find { key, reference } => Reply::Rows(Vec::from_iter(store.register()?.find(&key, &reference)?)),
+        Command::Search { reference, limit } => Reply::Rows(store.register()?.search(&reference, limit)?),
         Command::Range { from, through: Some(through), .. } if from > through => Reply::Rows(Vec::new()),
         Command::Range { from, through, limit } => {
             Reply::Rows(store.register()?.range(&from, through.as_ref(), limit)?)

@@ -1,5 +1,6 @@
 //! Granting windows of a Snowflake source.
 
+pub(crate) mod spans;
 mod usage;
 
 pub use self::usage::{FOR_EVER_MS, HeldWorker, Occupancy, PoolUse, WorkerUse, held, report};
@@ -10,6 +11,7 @@ use super::request::GrantRequest;
 use super::state::{PoolState, State};
 use super::store::{Mark, Store, replace_state};
 use crate::definition::{DAY_MS, Pool, Snowflake};
+use crate::stored::journal::Span;
 use mintid::internal::{HORIZON_MS, LEAD_MS};
 use mintid::{Code, Error, Result, Window};
 
@@ -47,18 +49,43 @@ pub(crate) fn free_workers(
 ) -> Result<Vec<u32>> {
     let mut free: Vec<_> =
         store.highest_marks(pool, 0, now_ms, count as u32)?.into_iter().map(|(worker, _)| worker).collect();
-    let (first, last) = source.pool(pool).into_inner();
+    free.extend(unused_workers(store, state, source, pool, count - free.len() as u64)?);
+    Ok(free)
+}
+
+/// The lowest `count` worker IDs that have no mark.
+fn unused_workers(
+    store: &mut impl Store,
+    state: &State,
+    source: &Snowflake,
+    pool: Pool,
+    count: u64,
+) -> Result<Vec<u32>> {
+    let (mut unused, (first, last)) = (Vec::new(), source.pool(pool).into_inner());
     let mut next = first + state.pools[pool as usize].marked;
-    while (free.len() as u64) < count && next <= last {
-        let through = (next + (count - free.len() as u64).max(next - first).min(PROBED_AT_ONCE) - 1).min(last);
+    while (unused.len() as u64) < count && next <= last {
+        let through = (next + (count - unused.len() as u64).max(next - first).min(PROBED_AT_ONCE) - 1).min(last);
         let used: BTreeSet<_> =
             store.marks(next as u32, through as u32, u32::MAX)?.into_iter().map(|(worker, _)| worker).collect();
-        free.extend(
-            (next as u32..=through as u32).filter(|worker| !used.contains(worker)).take(count as usize - free.len()),
+        unused.extend(
+            (next as u32..=through as u32).filter(|worker| !used.contains(worker)).take(count as usize - unused.len()),
         );
         next = through + 1;
     }
-    Ok(free)
+    Ok(unused)
+}
+
+/// Gives a stripe the marks that earlier generations have left on its worker IDs, and sets aside those of the rest.
+pub(crate) fn take_in_marks(store: &mut impl Store, source: &Snowflake, marks: &[Span]) -> Result<()> {
+    store.regroup(&Pool::BOTH.map(|pool| source.pool(pool)))?;
+    for (pool, span) in Pool::BOTH.into_iter().flat_map(|pool| marks.iter().map(move |span| (pool, span))) {
+        let (first, last) = source.pool(pool).into_inner();
+        let (first, last) = (first.max(span.first.into()), last.min(span.last.into()));
+        if first <= last {
+            store.raise_marks(pool, first as u32, last as u32, span.until_ms)?;
+        }
+    }
+    Ok(())
 }
 
 /// The worker that can start soonest: one that is free, or else the next to come free.
@@ -189,4 +216,34 @@ pub(super) fn grant(
         replace_state(store, Some(state), &State { pools, ..state.clone() })?;
     }
     Ok(Window { worker, from_ms, until_ms })
+}
+
+/// All of the layout's past, on a worker ID that has never had any of it. The marks know which those are, unless a restore
+/// has put a floor in their place.
+pub(super) fn backfill(
+    store: &mut impl Store,
+    state: &State,
+    source: &Snowflake,
+    asked: &GrantRequest,
+    ceiling: &mut Limit,
+    now_ms: u64,
+) -> Result<Window> {
+    let (layout, pool) = (&source.layout, Pool::Online);
+    layout.check_mints_at(now_ms)?;
+    let none_left = |cause: &str| Error::new(Code::Exhausted, format!("no worker ID is left for a backfill: {cause}"));
+    if state.pools[pool as usize].floor_ms > 0 {
+        return Err(none_left(
+            "the source was restored with no journal, so any of them may have been used in the past",
+        ));
+    }
+    let unused = unused_workers(store, state, source, pool, 1)?.pop();
+    let worker = unused.ok_or_else(|| none_left("each needs one that was never leased, and all have been"))?;
+    check_quota(store, source, asked, &Mark::default(), now_ms)?;
+
+    // The ticks after the present take what a crowded one has no room for.
+    let until_ms = layout.tick_start(now_ms + HORIZON_MS).min(layout.end_ms());
+    let until_ms = ceiling.fit_window(pool, worker, now_ms, until_ms)?;
+    let subject = asked.caller.subject().map(str::to_owned);
+    store.set_mark(pool, worker, &Mark { until_ms, subject, is_jump: false })?;
+    Ok(Window { worker, from_ms: layout.epoch_ms(), until_ms })
 }

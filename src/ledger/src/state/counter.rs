@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use crate::stored::journal::Span;
 use mintid::MAX_ID;
 
 /// One stripe's progress.
@@ -15,7 +16,7 @@ pub struct Counter {
 }
 
 /// What a stripe reports of itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub(crate) stripe: u32,
     pub(crate) generation: u32,
@@ -26,6 +27,9 @@ pub struct Tally {
     /// Whether it waits for its generation to be confirmed.
     #[serde(default)]
     pub(crate) waiting: bool,
+    /// Once it is sealed: the marks of its online worker IDs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) workers: Vec<Span>,
 }
 
 impl Tally {
@@ -58,12 +62,11 @@ impl Counter {
         })
     }
 
-    /// How each of `new_stripes` starts, after `old_stripes` that had these counters.
-    pub fn above(counters: impl IntoIterator<Item = Self>, old_stripes: u32, new_stripes: u32) -> Self {
-        let highest = Self::highest(counters);
-        // The busiest stripe sets the new start, so the day is charged as if all had kept up with it.
-        let charged = highest.granted_that_day.saturating_mul(old_stripes.into()).min(MAX_ID);
-        Self { granted_that_day: charged.div_ceil(new_stripes.into()), ..highest }
+    /// A counter above all of these, that has granted on the latest day what they have together.
+    pub fn sum(counters: impl IntoIterator<Item = Self> + Clone) -> Self {
+        let highest = Self::highest(counters.clone());
+        let granted = counters.into_iter().map(|counter| counter.granted_on(highest.day)).fold(0, u64::saturating_add);
+        Self { granted_that_day: granted.min(MAX_ID), ..highest }
     }
 
     pub fn raise(&mut self, mark: u64) {

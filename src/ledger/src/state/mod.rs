@@ -1,6 +1,7 @@
 //! What a stripe keeps in its one row.
 
 mod counter;
+mod generation;
 mod record;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,8 @@ pub struct State {
     pub(super) counter: Counter,
     pub(super) pools: [PoolState; 2],
     pub(super) log: LogPosition,
+    /// Whether the store has yet to get the marks that the record hands to this stripe.
+    pub(super) lacks_marks: bool,
 }
 
 /// How much of the journal a series' register holds.
@@ -35,6 +38,11 @@ pub(super) struct PoolState {
 }
 
 impl State {
+    /// The source as this stripe knows it.
+    pub fn into_record(self) -> Record {
+        self.record
+    }
+
     /// Whether this stripe grants to anyone.
     pub(super) fn serves(&self, stripe: u32) -> bool {
         self.tally(stripe).serves() && self.record.admit(None).is_ok()
@@ -44,18 +52,26 @@ impl State {
     pub(super) fn opening(record: Record, stripe: u32, old: Option<&Self>) -> Self {
         let mut counter = record.opening_of(stripe);
         counter.raise(old.map_or(0, |old| old.counter.mark));
-        Self {
-            counter,
-            record,
-            pools: old.map(|old| old.pools).unwrap_or_default(),
-            log: old.map(|old| old.log).unwrap_or_default(),
+        let (pools, log) = old.map(|old| (old.pools, old.log)).unwrap_or_default();
+        Self { counter, pools, log, lacks_marks: record.hands_marks_on(), record: record.clone() }.under(record)
+    }
+
+    /// The stripe under a later record of the same generation.
+    pub(super) fn under(mut self, record: Record) -> Self {
+        for (pool, floor_ms) in self.pools.iter_mut().zip(record.floors) {
+            pool.floor_ms = pool.floor_ms.max(floor_ms);
         }
+        Self { record, ..self }
+    }
+
+    pub(super) fn floors(&self) -> [u64; 2] {
+        self.pools.map(|pool| pool.floor_ms)
     }
 
     pub(super) fn tally(&self, stripe: u32) -> Tally {
         let waiting = stripe > 0 && self.record.unconfirmed;
         let Record { generation, revision, .. } = self.record;
-        Tally { stripe, generation, revision, counter: self.counter, waiting }
+        Tally { stripe, generation, revision, counter: self.counter, waiting, workers: Vec::new() }
     }
 
     /// Whether all that `old` has spent is spent here too.

@@ -3,12 +3,12 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::counter::Counter;
-use crate::definition::Definition;
-use crate::definition::Kind;
+use crate::definition::{Definition, Kind, Part, Region, Snowflake};
 use crate::errors::unknown_source;
 use crate::recovery::{LastRestore, Restoring};
 use crate::series::register::Skip;
 use crate::stored::RecordV3;
+use crate::stored::journal::Span;
 use mintid::{Code, Error, Result};
 
 /// How long a caller of a paused source is told to wait.
@@ -22,18 +22,24 @@ pub struct Record {
     pub kind: Kind,
     /// Rises with each change that an operator makes to this record.
     pub revision: u32,
-    /// Rises with each restriping.
+    /// Rises each time that the space is divided anew.
     pub generation: u32,
     /// The subjects that get nothing.
     pub blocked: BTreeSet<String>,
-    /// Where its stripes are placed.
-    pub location: Option<String>,
+    /// Where its numbered stripes are placed.
+    pub location: Option<Region>,
     /// Whether the operator has paused it.
     pub paused: bool,
     /// Whether it is unknown to callers. Its marks stay.
     pub retired: bool,
-    /// How every stripe of this generation starts.
+    /// Where this generation starts, and what all of its stripes together count as granted that day.
     pub(crate) opening: Counter,
+    /// The marks that earlier generations have left on online worker IDs.
+    pub(crate) workers: Vec<Span>,
+    /// The least floor of each pool, in every stripe.
+    pub(crate) floors: [u64; 2],
+    /// The regions whose stripes have been sealed at some time. They keep their history.
+    pub(crate) past_regions: BTreeSet<Region>,
     /// Until every stripe has stored this generation, only stripe 0 serves. So a stripe that is found empty is new if
     /// this is set, and has lost its storage if it is not.
     pub(crate) unconfirmed: bool,
@@ -62,7 +68,7 @@ pub enum Switch {
 impl Record {
     pub(crate) fn new(Definition { kind, blocked, location, .. }: Definition) -> Self {
         Self {
-            unconfirmed: kind.stripes() > 1,
+            unconfirmed: kind.members(location).len() > 1,
             kind,
             blocked: blocked.unwrap_or_default(),
             location,
@@ -71,6 +77,9 @@ impl Record {
             paused: false,
             retired: false,
             opening: Counter::default(),
+            workers: Vec::new(),
+            floors: [0; 2],
+            past_regions: BTreeSet::new(),
             starts: Vec::new(),
             restoring: None,
             last_restore: None,
@@ -83,8 +92,35 @@ impl Record {
         Definition::new(
             self.kind.clone(),
             Some(self.blocked.clone()).filter(|blocked| !blocked.is_empty()),
-            self.location.clone(),
+            self.location,
         )
+    }
+
+    /// The stripes that serve, in the order of their parts.
+    pub fn members(&self) -> Vec<u32> {
+        self.kind.members(self.location)
+    }
+
+    /// The members but stripe 0.
+    pub(crate) fn followers(&self) -> Vec<u32> {
+        self.members().split_off(1)
+    }
+
+    /// The region that a member serves, if it is one of the source's.
+    pub fn region_of(&self, stripe: u32) -> Option<Region> {
+        Region::of_stripe(stripe).or(self.location).filter(|region| self.kind.regions().contains(region))
+    }
+
+    /// The part of a member. A stripe only ever stores a record of which it is one.
+    pub(crate) fn part(&self, stripe: u32) -> Part {
+        let members = self.members();
+        let index = members.iter().position(|member| *member == stripe).unwrap_or(0);
+        Part { index: index as u32, count: members.len() as u32 }
+    }
+
+    /// A Snowflake source as one of its members sees it.
+    pub(crate) fn snowflake_of(&self, stripe: u32) -> Option<Snowflake> {
+        if let Kind::Snowflake(source) = &self.kind { Some(source.part(self.part(stripe))) } else { None }
     }
 
     /// Checks that the source serves, and that `subject` is not blocked.
@@ -121,11 +157,6 @@ impl Record {
         let was_owed = checksum.and_then(|checksum| restoring.owed_rows.remove(checksum)).is_some();
         let has_ended = self.restoring.take_if(|restoring| *restoring == Restoring::default()).is_some();
         self.revision += u32::from(was_owed || has_ended);
-    }
-
-    /// How a stripe of this generation starts.
-    pub(crate) fn opening_of(&self, stripe: u32) -> Counter {
-        Counter { mark: self.opening.mark.max(self.starts.get(stripe as usize).copied().unwrap_or(0)), ..self.opening }
     }
 
     /// Of two copies, the one with the greater age is the later.

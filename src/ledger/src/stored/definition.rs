@@ -4,7 +4,7 @@ use mintid::internal::Decimal;
 use mintid::{Error, Layout, LayoutSpec, MAX_ID, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::definition::{Kind, NumberQuota, Offline, Order, Sequence, Series, Snowflake, WorkerQuota};
+use crate::definition::{Kind, NumberQuota, Offline, Order, Region, Sequence, Series, Snowflake, WorkerQuota};
 use crate::series::Reset;
 
 /// The keys of all kinds in one record, since serde's tagged enums make several times the code.
@@ -28,6 +28,8 @@ pub(super) struct KindV3 {
     max: Option<Decimal>,
     #[serde(skip_serializing_if = "Option::is_none")]
     stripes: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    regions: Vec<Region>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_per_day: Option<Decimal>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -42,7 +44,7 @@ pub(super) struct KindV3 {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked: Option<std::collections::BTreeSet<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub location: Option<String>,
+    pub location: Option<Region>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,7 +109,8 @@ impl From<NumberQuota> for QuotaV1 {
 impl From<Kind> for KindV3 {
     fn from(kind: Kind) -> Self {
         match kind {
-            Kind::Snowflake(Snowflake { layout, workers, offline, public, quota }) => Self {
+            Kind::Snowflake(Snowflake { layout, workers, offline, regions, public, quota }) => Self {
+                regions,
                 kind: "snowflake".into(),
                 layout: Some(write_layout(layout)),
                 workers,
@@ -116,18 +119,21 @@ impl From<Kind> for KindV3 {
                 quota: QuotaV1 { workers: quota.workers, offline_workers: quota.offline_workers, ..QuotaV1::default() },
                 ..Self::default()
             },
-            Kind::Sequence(Sequence { order, start, step, max, stripes, max_per_day, public, quota }) => Self {
-                kind: "sequence".into(),
-                order: word(&ORDERS, order),
-                start: Some(start),
-                step: Some(step),
-                max: Some(max),
-                stripes: Some(stripes),
-                max_per_day,
-                public,
-                quota: quota.into(),
-                ..Self::default()
-            },
+            Kind::Sequence(Sequence { order, start, step, max, stripes, regions, max_per_day, public, quota }) => {
+                Self {
+                    regions,
+                    kind: "sequence".into(),
+                    order: word(&ORDERS, order),
+                    start: Some(start),
+                    step: Some(step),
+                    max: Some(max),
+                    stripes: Some(stripes),
+                    max_per_day,
+                    public,
+                    quota: quota.into(),
+                    ..Self::default()
+                }
+            }
             Kind::Series(Series { format, reset, time_zone, start, stripes, quota }) => Self {
                 kind: "series".into(),
                 format: Some(format.to_string()),
@@ -163,6 +169,7 @@ impl KindV3 {
             "snowflake" => Kind::Snowflake(Snowflake {
                 layout: read_layout(self.layout?)?,
                 workers: self.workers,
+                regions: self.regions,
                 offline: self.offline.map(|OfflineV1 { workers, max_ms }| Offline { workers, max_ms }),
                 public: self.public,
                 quota: WorkerQuota { workers, offline_workers },
@@ -173,6 +180,7 @@ impl KindV3 {
                 step: self.step?,
                 max: self.max?,
                 stripes: self.stripes?,
+                regions: self.regions,
                 max_per_day: self.max_per_day,
                 public: self.public,
                 quota: number_quota?,

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::STORAGE_FORMAT;
 use super::definition::KindV3;
-use crate::definition::Kind;
+use super::journal::Span;
+use crate::definition::{Kind, Region};
 use crate::recovery::{ANY_BACKUP, LastRestore, Restoring};
 use crate::series::{Date, Skip};
 use crate::state::{Counter, LogPosition, PoolState, Record, State};
@@ -21,6 +22,8 @@ pub(crate) struct StateV3 {
     /// How many batches of the journal the register holds, and their bytes.
     #[serde(default)]
     log: (u64, u64),
+    #[serde(default, rename = "lacksMarks", skip_serializing_if = "std::ops::Not::not")]
+    lacks_marks: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -34,10 +37,16 @@ pub(crate) struct RecordV3 {
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     blocked: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    location: Option<String>,
+    location: Option<Region>,
     paused: bool,
     retired: bool,
     opening: CounterV1,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    workers: Vec<Span>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    floors: Option<[u64; 2]>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    past_regions: BTreeSet<Region>,
     unconfirmed: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     starts: Vec<u64>,
@@ -105,16 +114,17 @@ impl From<CounterV1> for Counter {
 }
 
 impl From<State> for StateV3 {
-    fn from(State { record, counter, pools, log }: State) -> Self {
+    fn from(State { record, counter, pools, log, lacks_marks }: State) -> Self {
         let pools = pools.map(|PoolState { marked, floor_ms }| PoolV1 { marked, floor_ms });
-        Self { record, counter: counter.into(), pools, log: (log.batches, log.bytes) }
+        Self { record, counter: counter.into(), pools, log: (log.batches, log.bytes), lacks_marks }
     }
 }
 
 impl From<StateV3> for State {
-    fn from(StateV3 { record, counter, pools, log: (batches, bytes) }: StateV3) -> Self {
+    fn from(StateV3 { record, counter, pools, log: (batches, bytes), lacks_marks }: StateV3) -> Self {
         let pools = pools.map(|PoolV1 { marked, floor_ms }| PoolState { marked, floor_ms });
-        let mut state = Self { record, counter: counter.into(), pools, log: LogPosition { batches, bytes } };
+        let mut state =
+            Self { record, counter: counter.into(), pools, log: LogPosition { batches, bytes }, lacks_marks };
         // Of format 2's Snowflake sources, only one that was being moved has rows to come. The others have a floor.
         if let Some(restoring) = state.record.restoring.as_mut().filter(|_| pools[0].floor_ms > 0) {
             restoring.owed_rows.remove(ANY_BACKUP);
@@ -135,6 +145,9 @@ impl From<Record> for RecordV3 {
             paused: record.paused,
             retired: record.retired,
             opening: record.opening.into(),
+            workers: record.workers,
+            floors: Some(record.floors).filter(|floors| *floors != [0; 2]),
+            past_regions: record.past_regions,
             unconfirmed: record.unconfirmed,
             starts: record.starts,
             skips: record.skips.into_iter().map(Into::into).collect(),
@@ -166,6 +179,9 @@ impl TryFrom<RecordV3> for Record {
             paused: stored.paused,
             retired: stored.retired,
             opening: stored.opening.into(),
+            workers: stored.workers,
+            floors: stored.floors.unwrap_or_default(),
+            past_regions: stored.past_regions,
             unconfirmed: stored.unconfirmed,
             starts: stored.starts,
             restoring: stored

@@ -100,13 +100,9 @@ fn the_meaning_of_ids_cannot_change() {
     let (snowflake, sequence) =
         (json!({ "kind": "snowflake", "layout": tiny(1) }), json!({ "kind": "sequence", "max": "99" }));
     let other_epoch = json!({ "epochMs": 1, "tickMs": 1, "fields": tiny(1)["fields"] });
-    for (standing, key, value) in [
-        (&snowflake, "layout", other_epoch),
-        (&snowflake, "workers", json!([0, 2])),
-        (&snowflake, "offline", json!({ "workers": 1, "maxMs": DAY })),
-        (&sequence, "order", json!("strict")),
-        (&sequence, "step", json!(2)),
-    ] {
+    for (standing, key, value) in
+        [(&snowflake, "layout", other_epoch), (&sequence, "order", json!("strict")), (&sequence, "step", json!(2))]
+    {
         let mut changed = standing.clone();
         changed[key] = value;
         refused(Server::new(standing.clone()).define(changed), Code::Conflict, key);

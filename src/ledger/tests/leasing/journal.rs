@@ -239,7 +239,8 @@ fn a_generation_that_never_reached_the_journal_yields_to_the_one_that_did() {
     other.identity.server.clone_from(&one.identity.server);
     one.bucket().is_down.set(true);
     [Switch::Pause, Switch::Resume].into_iter().for_each(|switch| one.switch(switch).unwrap());
-    finish(one.source().restripe(3)).unwrap_err();
+    let wanted = serde_json::from_value(json!({ "kind": "sequence", "stripes": 3 })).unwrap();
+    one.handle(0, mintid_ledger::Command::Restripe { generation: 0, wanted, sealed: Vec::new() }).unwrap_err();
     one.bucket().is_down.set(false);
     assert_eq!(finish(other.source().restripe(2)).unwrap().generation, 1);
     one.pass(1_000);

@@ -1,5 +1,6 @@
 //! The rules of leasing, case by case. What faults can do to them is the simulator's to find.
 
+mod backfill;
 mod ceilings;
 mod clocks;
 mod definitions;
@@ -10,6 +11,7 @@ mod journal;
 mod layouts;
 mod operations;
 mod pacing;
+mod regions;
 mod restores;
 mod sequences;
 mod series;

@@ -94,7 +94,7 @@ fn restriping_does_not_renew_the_days_allowance() {
     let server = Server::new(json!({ "kind": "sequence", "stripes": 2, "maxPerDay": "30" }));
     server.numbers(1, 6);
     finish(server.source().restripe(3)).unwrap();
-    assert_eq!([0, 1, 2].map(|turn| server.numbers(turn, 99).len()), [6, 6, 6]);
+    assert_eq!([0, 1, 2].map(|turn| server.numbers(turn, 99).len()), [8, 8, 8]);
 }
 
 #[test]
@@ -164,8 +164,7 @@ fn a_restriping_cut_off_at_any_step_keeps_serving_and_can_be_run_again() {
 fn status_shows_a_stripe_that_was_left_sealed() {
     let server = striped(2);
     server.numbers(1, 2);
-    server.cut_at.set(Some(server.calls.get() + 2));
-    finish(server.source().restripe(3)).unwrap_err();
+    server.handle(1, Command::Follow { record: server.record(), seal_by_force: Some(false) }).unwrap();
     let stripes = json!([{ "serving": true, "mark": "1" }, { "serving": false, "mark": "5" }]);
     assert_eq!((&server.status()["stripes"], &server.status()["next"]), (&stripes, &json!("5")));
     finish(server.source().restripe(2)).unwrap();
@@ -178,24 +177,24 @@ fn late_messages_of_an_old_generation_change_nothing() {
     let old = server.record();
     let follow = Command::Follow { record: old.clone(), seal_by_force: None };
     let Ok(Reply::Tally(open)) = server.handle(1, follow) else { panic!() };
-    let restripe = |sealed| Command::Restripe { generation: 0, count: 5, sealed };
+    let restripe = |sealed| Command::Restripe { generation: 0, wanted: old.kind.clone(), sealed };
     refused(server.handle(0, restripe(vec![open])), Code::InvalidArgument, "sealed first");
     let seal = Command::Follow { record: old.clone(), seal_by_force: Some(false) };
     let Ok(Reply::Tally(sealed)) = server.handle(1, seal.clone()) else { panic!() };
     server.handle(1, Command::Follow { record: old.clone(), seal_by_force: None }).unwrap();
     assert_eq!(server.handle(1, grant_one()), Ok(Reply::Stale));
-    assert_eq!(server.handle(1, restripe(vec![sealed])), Ok(Reply::Stale));
+    assert_eq!(server.handle(1, restripe(vec![sealed.clone()])), Ok(Reply::Stale));
 
     finish(server.source().restripe(2)).unwrap();
     for (stripe, late) in [
         (1, seal.clone()),
         (1, Command::Follow { record: old.clone(), seal_by_force: None }),
-        (0, restripe(vec![sealed])),
+        (0, restripe(vec![sealed.clone()])),
         (2, seal),
     ] {
         assert_eq!(server.handle(stripe, late), Ok(Reply::Stale));
     }
-    let stale_tally = Command::Restripe { generation: 1, count: 5, sealed: vec![sealed] };
+    let stale_tally = Command::Restripe { generation: 1, wanted: old.kind.clone(), sealed: vec![sealed] };
     refused(server.handle(0, stale_tally), Code::InvalidArgument, "sealed first");
     assert_eq!([server.numbers(0, 1), server.numbers(1, 1)], [[1], [2]]);
 }

@@ -53,7 +53,11 @@ fn each_kind_of_source_is_stored_as_in_format_3() {
     series.run_restore(json!({ "skip": "4" }), None).unwrap();
     series.issue("a").unwrap();
 
-    let mut lines = [&snowflakes, &numbers, &series].map(dump).concat();
+    let regional = Server::journaled(json!({ "kind": "snowflake", "layout": tiny(1), "regions": ["weur", "oc"] }));
+    regional.window(json!({})).unwrap();
+    finish(regional.source().patch(json!({ "regions": ["me"] }).as_object().unwrap())).unwrap();
+
+    let mut lines = [&snowflakes, &numbers, &series, &regional].map(dump).concat();
     let restoring = Server::empty();
     restoring.begin_restore(json!({}), Some(&series.file(false))).unwrap();
     lines.push(format!("record {}", written(&restoring.record())));

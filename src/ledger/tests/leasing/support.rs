@@ -9,7 +9,8 @@ use mintid::{Code, Error, Layout, Lease, LeaseRequest, NumberRequest, Result, Ru
 use mintid_ledger::journal::{Identity, Membership, Stripe};
 use mintid_ledger::series::Date;
 use mintid_ledger::{
-    Caller, Command, Definition, FolderCopy, GrantRequest, Kind, Link, MemoryStore, Record, Reply, SourceHandle, Switch,
+    Caller, Command, Definition, FolderCopy, GrantRequest, Kind, Link, MemoryStore, Record, Reply, Route, SourceHandle,
+    Switch,
 };
 use serde_json::Value;
 
@@ -42,6 +43,15 @@ impl Link for &Server {
         let reply = self.handle(stripe, command);
         self.calls.set(self.calls.get() + 1);
         if self.cut_at.get() == Some(self.calls.get()) { Err(outage()) } else { reply }
+    }
+}
+
+/// A way to a server on which a caller's first stripe is the one with this turn, of so many.
+struct Rotated<'a>(&'a Server, u32, u32);
+
+impl Link for Rotated<'_> {
+    async fn call(&self, stripe: u32, command: Command) -> Result<Reply> {
+        self.0.call(if stripe < self.2 { (stripe + self.1 % self.2) % self.2 } else { stripe }, command).await
     }
 }
 
@@ -82,7 +92,7 @@ impl Server {
     /// The next number of a sequence.
     pub fn next(&self) -> Result<u64> {
         let asked = GrantRequest::new(LeaseRequest { count: Some(1), ..Default::default() }, Caller::Admin);
-        match finish(self.source().grant(1, 0, &asked))?.0 {
+        match finish(self.source().grant(&Route::new(None, ""), &asked, false, NOW))?.0 {
             Lease::Sequence(segment) => Ok(segment.run.first),
             lease => panic!("{lease:?}"),
         }
@@ -114,8 +124,10 @@ impl Server {
 
     /// A lease from the stripe whose turn it is, or from the next that grants one.
     pub fn grant(&self, turn: u32, caller: Caller, request: LeaseRequest) -> Result<Lease> {
-        finish(self.source().grant(self.record().kind.stripes(), turn, &GrantRequest::new(request, caller)))
-            .map(|(lease, _)| lease)
+        let (record, route) = (self.record(), Route::new(None, ""));
+        route.learn(&record);
+        let source = SourceHandle(Rotated(self, turn, record.kind.stripes()));
+        finish(source.grant(&route, &GrantRequest::new(request, caller), false, NOW)).map(|(lease, _)| lease)
     }
 
     /// A window as worker, start and end, with times counted from [`NOW`].

@@ -163,12 +163,18 @@ fn a_subject_holds_only_its_quota_and_may_always_renew() {
 
 #[test]
 fn a_layout_serves_to_its_last_tick() {
-    let layout = json!({ "epochMs": NOW - 256, "tickMs": 1, "fields": [["time", 10], ["worker", 2], ["sequence", 2]] });
-    let server = Server::new(json!({ "kind": "snowflake", "layout": layout }));
+    let fields = json!([["time", 36], ["worker", 2], ["sequence", 2]]);
+    let definition =
+        json!({ "kind": "snowflake", "layout": { "epochMs": NOW + 768 - (1 << 36), "tickMs": 1, "fields": fields } });
+    let server = Server::empty();
+    refused(server.define(definition.clone()), Code::InvalidArgument, "runs out within a year, at 2026-12-25");
+    server.now.set(NOW + 768 - (3 << 34));
+    server.define(definition).unwrap();
     assert_eq!(
         (&server.status()["spent"], &server.status()["endsAt"]),
         (&json!(0.25), &json!("2026-12-25T12:00:00.768Z"))
     );
+    server.now.set(NOW);
     assert_eq!(server.window(json!({})), Ok((0, 0, 768)));
     refused(server.window(json!({ "after": NOW + 768 })), Code::LayoutExpired, "2026-12-25");
     server.pass(768);
@@ -203,7 +209,7 @@ fn the_workers_in_use_are_listed_until_their_windows_end() {
     let server = with_offline();
     server.window_for(subject("ada"), json!({ "offline": true, "worker": 20, "ms": 5_000 })).unwrap();
     server.window(json!({ "worker": 12 })).unwrap();
-    let held = || json!(finish(server.source().held_workers()).unwrap());
+    let held = || json!(finish(server.source().held_workers(&server.record())).unwrap());
     let device = json!({ "worker": 20, "offline": true, "until": NOW + 5_000, "subject": "ada" });
     assert_eq!(held(), json!([{ "worker": 12, "offline": false, "until": NOW + 1_000, "subject": null }, device]));
     server.pass(1_000);

@@ -8,7 +8,7 @@ use mintid_boundary::MintError;
 use mintid_ledger::json;
 use mintid_ledger::proof::{self, Grantee, Proof};
 use mintid_ledger::{Caller, Definition, GrantRequest, Kind, MemoryLink};
-use mintid_ledger::{SourceHandle, not_for};
+use mintid_ledger::{Route, SourceHandle, not_for};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
@@ -21,7 +21,7 @@ fn finish<T>(operation: impl Future<Output = T>) -> T {
 pub struct Source {
     handle: SourceHandle<MemoryLink>,
     kind: Kind,
-    turn: u32,
+    route: Route,
 }
 
 #[wasm_bindgen]
@@ -31,7 +31,9 @@ impl Source {
         check_name(name)?;
         let handle = SourceHandle(MemoryLink::at(now_ms as u64));
         let defined = finish(handle.define(Definition::from_json(kind.as_bytes())?))?;
-        Ok(Self { handle, kind: defined.record.kind, turn: 0 })
+        let route = Route::new(None, "");
+        route.learn(&defined.record);
+        Ok(Self { handle, kind: defined.record.kind, route })
     }
 
     /// A series' time zone.
@@ -76,8 +78,7 @@ impl Source {
 impl Source {
     fn draw(&mut self, request: LeaseRequest, caller: Caller, need: Option<u32>) -> Result<Lease> {
         let asked = GrantRequest { need, ..GrantRequest::new(request, caller) };
-        let (lease, _) = finish(self.handle.grant(self.kind.stripes(), self.turn, &asked))?;
-        self.turn = self.turn.wrapping_add(1);
+        let (lease, _) = finish(self.handle.grant(&self.route, &asked, false, self.handle.0.now_ms.get()))?;
         Ok(lease)
     }
 

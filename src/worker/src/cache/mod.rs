@@ -76,7 +76,7 @@ pub async fn open(bindings: &Bindings, name: &str, is_for_it: bool) -> Result<Rc
     if let Some(source) = cached(bindings, name) {
         return Ok(source);
     }
-    if !is_for_it && bindings.is_self_hosted() && !Box::pin(link::is_listed(bindings, name)).await? {
+    if !is_for_it && bindings.is_self_hosted() && !Box::pin(link::may_be_listed(bindings, name)).await {
         return Err(Box::pin(link::why_unlisted(bindings, name)).await);
     }
     // Another request may have opened it meanwhile.
@@ -111,7 +111,7 @@ async fn open_and_read(bindings: &Bindings, name: &str, is_for_it: bool) -> Resu
 /// The source, if it exists and anyone may mint from it. The catalog is asked first, so a made-up name wakes no object.
 pub async fn find_public(bindings: &Bindings, name: &str) -> Result<Option<Rc<CachedSource>>> {
     let is_real = cached(bindings, name).is_some_and(|source| source.is_known()) || bindings.declared(name).is_some();
-    if !is_real && !link::is_listed(bindings, name).await? {
+    if !is_real && !link::may_be_listed(bindings, name).await {
         return Ok(None);
     }
     let source = open_and_read(bindings, name, true).await?;

@@ -6,14 +6,15 @@ use mintid::{Code, Error, Lease, Result};
 use mintid_ledger::json;
 use mintid_ledger::series::Series;
 use mintid_ledger::{
-    DECLARE_EVERY_MS, Definition, GrantRequest, Kind, Record, SourceHandle, lost_stripe, not_for, unknown_source,
+    DECLARE_EVERY_MS, Definition, GrantRequest, Kind, Record, Route, SourceHandle, lost_stripe, not_for, unknown_source,
 };
 use serde_json::{Map, Value};
 
 use super::host::new_minter;
 use super::series::Queues;
-use crate::link::{self, Stripes};
-use crate::platform::{Bindings, now_ms};
+use crate::link::{self, Forwards, Stripes};
+use crate::messages::Declared;
+use crate::platform::{self, Bindings, now_ms};
 
 /// How long an isolate goes on believing that a source is public, paused or closed to a subject, or that it is not.
 const FRESH_MS: u64 = 3_000;
@@ -26,7 +27,8 @@ pub struct CachedSource {
     record: RefCell<Option<Record>>,
     read_at_ms: Cell<u64>,
     declared_at_ms: Cell<u64>,
-    turn: Cell<u32>,
+    route: Route,
+    forwards: Forwards,
     pub(super) minter: Rc<RefCell<Minter>>,
     pub(super) queues: Queues,
 }
@@ -39,14 +41,15 @@ impl CachedSource {
         };
         let declared = bindings.declared(name).map(read).transpose();
         let declared = declared.map_err(|cause| Error::invalid(format!("the declaration of {name}: {cause}")))?;
-        let (record, read_at_ms, declared_at_ms, turn) = Default::default();
+        let (record, read_at_ms, declared_at_ms, forwards) = Default::default();
         Ok(Self {
             name: name.to_owned(),
+            route: Route::new(declared.as_ref().map(|(_, definition)| definition), &platform::continent()),
             declared,
             record,
             read_at_ms,
             declared_at_ms,
-            turn,
+            forwards,
             minter: new_minter()?,
             queues: Queues::default(),
         })
@@ -65,6 +68,7 @@ impl CachedSource {
     }
 
     pub(super) fn learn(&self, record: Record) {
+        self.route.learn(&record);
         self.record.replace(Some(record));
         self.read_at_ms.set(now_ms());
     }
@@ -104,20 +108,34 @@ impl CachedSource {
         self.declared.as_ref().filter(|_| is_due())
     }
 
-    fn handle(&self, bindings: &Bindings) -> SourceHandle<Stripes> {
-        let Some((keys, definition)) = self.due_declaration() else { return link::source(bindings, &self.name) };
-        self.declared_at_ms.set(now_ms());
-        link::declared(bindings, &self.name, definition.location.clone(), keys.clone())
+    pub fn handle(&self, bindings: &Bindings) -> SourceHandle<Stripes> {
+        let home = self.declared.as_ref().and_then(|(_, definition)| definition.home());
+        let mut handle = link::source_at(bindings, &self.name, home);
+        handle.0.forwards = self.forwards.clone();
+        handle
+    }
+
+    /// The same, bringing the declaration if that is due.
+    fn declaring_handle(&self, bindings: &Bindings) -> SourceHandle<Stripes> {
+        let mut handle = self.handle(bindings);
+        if let Some((keys, _)) = self.due_declaration() {
+            self.declared_at_ms.set(now_ms());
+            let needs_journal = bindings.embedding().is_some_and(|embedding| embedding.needs_journal());
+            handle.0.declared = Some(Declared { keys: keys.clone(), needs_journal });
+        }
+        handle
     }
 
     pub(super) async fn read(&self, bindings: &Bindings) -> Result<()> {
-        match self.handle(bindings).find().await? {
-            Some(record) => self.learn(record),
+        let handle = self.declaring_handle(bindings);
+        match handle.probe(&self.route, handle.0.declared.is_some(), now_ms()).await {
+            Ok(record) => self.learn(record),
+            Err(error) if error.code != Code::UnknownSource => return Err(error),
             // It has had storage, so its callers wait for the restore.
-            None if link::is_listed(bindings, &self.name).await? => {
+            Err(_) if link::is_listed(bindings, &self.name).await? => {
                 return Err(Error { code: Code::Unavailable, ..lost_stripe(0) });
             }
-            None => return Err(Box::pin(link::why_unlisted(bindings, &self.name)).await),
+            Err(_) => return Err(Box::pin(link::why_unlisted(bindings, &self.name)).await),
         }
         Ok(())
     }
@@ -136,27 +154,26 @@ impl CachedSource {
         self.record.borrow().as_ref().map_or(Ok(()), |record| record.admit(subject))
     }
 
-    /// A lease from the coordinator. Stripes take turns.
+    /// A lease from whichever stripe grants one.
     pub async fn lease(&self, bindings: &Bindings, mut asked: GrantRequest) -> Result<Lease> {
-        let stripes = || self.record.borrow().as_ref().map_or(1, |record| record.kind.stripes());
-        let (known_stripes, turn) = (stripes(), self.turn.get());
-        self.turn.set(turn.wrapping_add(self.is_known().into()));
-        // Only the first stripe reads a declaration.
-        let turn = if self.due_declaration().is_some() { 0 } else { turn };
-        asked.wants_record = !self.is_known() || self.is_stale();
-        let (lease, record) = match self.handle(bindings).grant(known_stripes, turn, &asked).await {
-            // Storage may have been lost, or stripes that this isolate has not heard of may still have numbers.
-            Err(error) if self.may_be_outdated(&error) => {
+        let members = || self.record.borrow().as_ref().map_or(vec![0], Record::members);
+        let (was_known, known_members) = (self.is_known(), members());
+        asked.wants_record = !was_known || self.is_stale();
+        let grant = async || {
+            let handle = self.declaring_handle(bindings);
+            handle.grant(&self.route, &asked, handle.0.declared.is_some(), now_ms()).await
+        };
+        let (lease, record) = match grant().await {
+            // Storage may have been lost, or stripes that this isolate has not heard of may still grant.
+            Err(error) if may_be_outdated(&error, was_known) => {
                 self.read(bindings).await?;
-                if stripes() <= known_stripes {
+                if members().iter().all(|stripe| known_members.contains(stripe)) {
                     return Err(error);
                 }
-                self.handle(bindings).grant(stripes(), turn, &asked).await?
+                grant().await?
             }
             granted => granted?,
         };
-        // The first stripe has had the first turn.
-        self.turn.set(self.turn.get().max(1));
         record.into_iter().for_each(|record| self.learn(record));
         let is_current =
             |record: &Record| !matches!(&lease, Lease::Sequence(run) if run.generation != record.generation);
@@ -165,10 +182,10 @@ impl CachedSource {
         }
         Ok(lease)
     }
+}
 
-    fn may_be_outdated(&self, error: &Error) -> bool {
-        let may_have_stripes = self.is_sequence() || !self.is_known();
-        error.code == Code::UnknownSource
-            || (may_have_stripes && matches!(error.code, Code::Exhausted | Code::QuotaExceeded))
-    }
+fn may_be_outdated(error: &Error, was_known: bool) -> bool {
+    // A refusal says when to try again, and so shows that a stripe has answered.
+    let is_first_refusal = !was_known && error.retry_after_ms.is_some();
+    is_first_refusal || matches!(error.code, Code::UnknownSource | Code::Exhausted | Code::QuotaExceeded)
 }

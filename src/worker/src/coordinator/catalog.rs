@@ -18,6 +18,9 @@ use crate::text::to_json;
 /// How long a stripe that has said it is granting goes on without saying so again.
 pub const ACTIVE_MS: u64 = 60_000;
 
+const STRAYS: &str = "strays";
+const KEPT_STRAYS: usize = 500;
+
 const SCHEMA: &str = "CREATE TABLE sources (name TEXT PRIMARY KEY, kind TEXT NOT NULL) WITHOUT ROWID";
 /// A catalog of format 1 may have neither.
 const LATER_TABLES: &str = "
@@ -92,6 +95,21 @@ impl Catalog {
         self.database.write("REPLACE INTO settings VALUES (?, ?)", [key.into(), to_json(value).into()])
     }
 
+    fn strays(&self) -> Result<Vec<String>> {
+        Ok(self.setting(STRAYS)?.unwrap_or_default())
+    }
+
+    /// Notes that a caller has woken the object of a name that no source has.
+    pub fn note_stray(&self, name: &str) -> Result<()> {
+        let mut names = self.strays()?;
+        if names.iter().any(|known| known == name) {
+            return Ok(());
+        }
+        names.insert(0, name.to_owned());
+        names.truncate(KEPT_STRAYS);
+        self.set_setting(STRAYS, &names)
+    }
+
     pub fn handle(&self, command: CatalogCommand, now_ms: u64) -> Result<Value> {
         use CatalogCommand::*;
         let database = &self.database;
@@ -112,7 +130,12 @@ impl Catalog {
                 return Ok(json!(entries));
             }
             Snapshot(name) => return Ok(self.text("SELECT snapshot AS text FROM notes WHERE name = ?", &name)?.into()),
-            Probe => self.set_setting("probedAt", &now_ms)?,
+            Probe { within_ms } => {
+                if self.setting::<u64>("probedAt")?.is_none_or(|at_ms| now_ms.abs_diff(at_ms) >= within_ms) {
+                    self.set_setting("probedAt", &now_ms)?;
+                }
+            }
+            WasAsked(name) => return Ok(self.strays()?.contains(&name).into()),
             Note { name, kind, revision, retired, snapshot, gauges } => {
                 let name = SqlStorageValue::from(name);
                 database.write("INSERT OR IGNORE INTO sources VALUES (?, ?)", [name.clone(), kind.into()])?;

@@ -6,6 +6,7 @@ use mintid_ledger::{Definition, Deploy, DeployHistory, Record, lost_stripe};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::forwarding::Forwarding;
 use super::host::Server;
 use super::sql::{Database, failed};
 use crate::calendar;
@@ -48,6 +49,10 @@ pub async fn take_in(database: &Database, server: &Server, name: &str, declared:
         let Some(record) = apply(database, &source, &keys, deploy, may_create).await? else { return Ok(()) };
         source.tell_catalog(&record).await?;
     }
+    // The source has gone to another object, which takes the declaration in for itself.
+    if Forwarding::new(database.clone()).region()?.is_some() {
+        return Ok(());
+    }
     let mut history = load(database)?;
     history.note(keys, now_ms());
     database.write(TABLE, [])?;
@@ -64,11 +69,11 @@ async fn apply(
 ) -> Result<Option<Record>> {
     // In this order, because a source is listed only after it is stored.
     let is_listed = source.is_listed().await?;
-    let defined = match source.handle(&None).find().await? {
+    let defined = match source.handle(None).find().await? {
         Some(record) if record.retired || record.is_restoring() => return Ok(None),
         Some(mut record) if deploy == Deploy::Rollback => {
             for patch in load(database)?.patches_back(keys, &record.kind) {
-                match source.handle(&record.location).patch(&patch).await {
+                match source.handle(record.location).patch(&patch).await {
                     Ok(patched) => record = patched.record,
                     Err(error) if matches!(error.code, Code::Conflict | Code::InvalidArgument) => {}
                     Err(_) => return Ok(None),
@@ -78,14 +83,14 @@ async fn apply(
         }
         Some(record) => {
             let patch = load(database)?.patch(keys, &record.kind, now_ms())?;
-            source.handle(&record.location).patch(&patch).await?
+            source.handle(record.location).patch(&patch).await?
         }
         None if is_listed => return Err(Error { code: Code::Unavailable, ..lost_stripe(0) }),
         None if !may_create => return Err(Error::new(Code::Conflict, NO_JOURNAL)),
         None => {
             let definition = Definition::from_keys(keys.clone())?;
             calendar::check_zone(&definition.kind)?;
-            source.handle(&definition.location).define(definition).await?
+            source.create(definition).await?
         }
     };
     Ok(Some(defined.record))

@@ -57,6 +57,9 @@ impl Registrar {
 
     /// Fails for a source that the catalog lacks only until it is brought back, so that its callers wait for that.
     async fn check_awaited(&self, server: &Server, name: &str) -> Result<()> {
+        if !server.bindings.is_self_hosted() {
+            self.catalog.note_stray(name)?;
+        }
         let is_level = self.membership()?.journal.is_some() && !self.sweeper.is_pending(&self.catalog)?;
         let Some(journal) = server.journal().filter(|_| !is_level) else { return Ok(()) };
         if !has_source(journal, name).await? {

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod declared;
+mod forwarding;
 mod host;
 mod idle;
 mod journal;
@@ -11,16 +12,20 @@ mod store;
 mod sweep;
 
 use std::cell::{Cell, OnceCell};
+use std::pin::pin;
 use std::rc::Rc;
 
+use futures_channel::oneshot;
+use futures_util::future::{Either, select};
 use mintid::{Code, Error, Result};
 use mintid_ledger::journal::Stripe;
-use mintid_ledger::{Command, Reply};
+use mintid_ledger::{Command, Store};
 use serde::Serialize;
 use wasm_bindgen::JsCast;
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
 use self::catalog::{ACTIVE_MS, Catalog};
+use self::forwarding::Forwarding;
 use self::host::Server;
 pub use self::host::Site;
 use self::idle::{IdlePolicy, ObjectState};
@@ -28,12 +33,14 @@ use self::journal::Registrar;
 use self::sql::Database;
 use self::store::SqlStore;
 use self::sweep::Sweeper;
-use crate::messages::{Answer, CatalogCommand, Declared, Message, VERSION};
+use crate::messages::{Answer, CatalogCommand, Declared, Message, Routed, VERSION};
 use crate::platform::{now_ms, sleep};
 use crate::text::{decode, to_json};
 use crate::{link, log};
 
 const MAINTAIN_AFTER_MS: u64 = 10;
+/// How long a call waits for a declaration to reach a source's regions, one of which may be down.
+const DECLARE_WITHIN_MS: u64 = 300;
 
 #[durable_object(alarm)]
 pub struct Coordinator {
@@ -41,6 +48,7 @@ pub struct Coordinator {
     server: Rc<Server>,
     idle_policy: Rc<IdlePolicy>,
     database: Database,
+    forwarding: Forwarding,
     registrar: Registrar,
     stripe: OnceCell<Rc<Stripe<SqlStore>>>,
     /// When the catalog was last told that this stripe is granting.
@@ -55,6 +63,7 @@ impl DurableObject for Coordinator {
         Self {
             idle_policy: IdlePolicy::choose(object, &server.bindings).into(),
             registrar: Registrar::new(Catalog::new(database.clone()), Sweeper::new(object.storage())),
+            forwarding: Forwarding::new(database.clone()),
             state: state.into(),
             server: server.into(),
             database,
@@ -75,6 +84,7 @@ impl DurableObject for Coordinator {
             Some(Message::Ledger { source, stripe, command, declared }) => {
                 self.answer(self.handle(&source, stripe, *command, declared).await)
             }
+            Some(Message::Forward(region)) => self.answer(self.forwarding.begin(region)),
             Some(Message::Catalog(command)) => self.answer(self.registrar.catalog.handle(command, now_ms())),
             Some(Message::Journal(command)) => {
                 self.answer(Box::pin(self.registrar.handle(&self.server, command)).await)
@@ -95,13 +105,18 @@ impl Coordinator {
         to_json(&Answer { outcome, rows_written: self.database.take_rows_written() })
     }
 
-    async fn handle(&self, source: &str, index: u32, command: Command, declared: Option<Declared>) -> Result<Reply> {
+    async fn handle(&self, source: &str, index: u32, command: Command, declared: Option<Declared>) -> Result<Routed> {
         let _busy = self.idle_policy.busy();
-        if let Some(declared) = declared {
-            Box::pin(declared::take_in(&self.database, &self.server, source, declared)).await?;
-        }
         let stripe =
             self.stripe.get_or_init(|| Stripe::new(source, index, SqlStore::new(self.database.clone())).into());
+        if let (Some(declared), None) = (declared, self.forwarding.region()?) {
+            let record = stripe.store().state()?.map(|state| state.into_record());
+            let has_regions = record.is_some_and(|record| !record.kind.regions().is_empty());
+            Box::pin(self.take_in(source, declared, has_regions)).await?;
+        }
+        if let Some(region) = self.forwarding.region()? {
+            return Ok(Routed::Forward(region));
+        }
         let draws = command.draws();
         let reply = stripe.call(&*self.server, command).await;
         if stripe.is_due(&*self.server) {
@@ -110,7 +125,24 @@ impl Coordinator {
         if draws && reply.is_ok() && now_ms().abs_diff(self.announced_at_ms.get()) >= ACTIVE_MS {
             self.announce(source);
         }
-        reply
+        reply.map(|reply| Routed::Reply(reply.into()))
+    }
+
+    /// A source that has regions serves on as it is, while its declaration waits for one of them or for the catalog.
+    async fn take_in(&self, source: &str, declared: Declared, has_regions: bool) -> Result<()> {
+        if !has_regions {
+            return declared::take_in(&self.database, &self.server, source, declared).await;
+        }
+        let (database, server, source) = (self.database.clone(), self.server.clone(), source.to_owned());
+        let (sender, outcome) = oneshot::channel();
+        self.state.wait_until(async move {
+            let outcome = declared::take_in(&database, &server, &source, declared).await;
+            _ = sender.send(outcome.inspect_err(|error| log::fault(&source, &error.message)));
+        });
+        match select(outcome, pin!(sleep(DECLARE_WITHIN_MS))).await {
+            Either::Left((Ok(Err(error)), _)) if error.code != Code::Unavailable => Err(error),
+            _ => Ok(()),
+        }
     }
 
     /// Raises the stripe's ceiling, or checks its record, while no call waits.

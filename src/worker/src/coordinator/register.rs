@@ -76,6 +76,11 @@ impl Register for SqlRegister {
         Ok(self.rows(query, [key.into(), reference.into()])?.pop())
     }
 
+    fn search(&mut self, reference: &str, limit: u32) -> Result<Vec<Row>> {
+        let query = "SELECT * FROM register INDEXED BY register_by_ref WHERE ref = ? ORDER BY key LIMIT ?";
+        self.rows(query, [reference.into(), number(limit)])
+    }
+
     fn last(&mut self, key: &str, period: &str) -> Result<Option<Row>> {
         let query = "SELECT * FROM register WHERE key = ? AND period = ? ORDER BY n DESC LIMIT 1";
         Ok(self.rows(query, [key.into(), period.into()])?.pop())

@@ -2,6 +2,8 @@
 //!
 //! SQL numbers are doubles here. Times and worker IDs fit those; 64-bit values are kept as text.
 
+use std::ops::RangeInclusive;
+
 use mintid::Result;
 use mintid_ledger::journal::Receipt;
 use mintid_ledger::series::Register;
@@ -131,6 +133,12 @@ impl Store for SqlStore {
         )
     }
 
+    fn regroup(&mut self, [online, offline]: &[RangeInclusive<u64>; 2]) -> Result<()> {
+        let pool = "CASE WHEN worker BETWEEN ?1 AND ?2 THEN 0 WHEN worker BETWEEN ?3 AND ?4 THEN 1 ELSE 2 END";
+        let edges = [online.start(), online.end(), offline.start(), offline.end()].map(|edge| number(*edge));
+        self.database.write(&format!("UPDATE marks SET pool = {pool} WHERE pool != {pool}"), edges)
+    }
+
     fn mark(&mut self, worker: u32) -> Result<Option<Mark>> {
         let row = self.database.row("SELECT worker, until, subject FROM marks WHERE worker = ?", [number(worker)])?;
         Ok(row.map(|row: MarkRow| row.split().1))
@@ -211,6 +219,11 @@ impl Store for SqlStore {
         let query = "SELECT json FROM history WHERE pool = ? AND instr(json, ?) ORDER BY n DESC LIMIT ?";
         let values = [number(Pool::Offline as u8), format!(r#""subject":{}"#, to_json(&subject)).into(), number(limit)];
         self.database.rows(query, values)?.into_iter().map(JsonRow::parse).collect()
+    }
+
+    fn count_history(&mut self) -> Result<u64> {
+        let last = |pool: u8| format!("coalesce((SELECT max(n) FROM history WHERE pool = {pool}), 0)");
+        Ok(self.count(&format!("SELECT {} + {} AS count", last(0), last(1)), [])?.count)
     }
 
     fn history(&mut self, pool: Pool, within: Option<Extent>, limit: u32) -> Result<Vec<Entry>> {

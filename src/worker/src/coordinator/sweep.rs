@@ -167,7 +167,7 @@ async fn next_names(catalog: &Catalog, server: &Server, sweep: &Sweep) -> Result
 async fn sync(server: &Server, name: &str) -> Result<()> {
     let source = Named { bindings: &server.bindings, name };
     // A stripe is placed by its first call, and only the first stripe's record says where the others belong.
-    let location = source.handle(&None).sync_first().await?.ok_or_else(|| lost_stripe(0))?.location;
-    let record = source.handle(&location).sync().await?.ok_or_else(|| lost_stripe(0))?;
+    let location = source.handle(None).sync_first().await?.ok_or_else(|| lost_stripe(0))?.location;
+    let record = source.handle(location).sync().await?.ok_or_else(|| lost_stripe(0))?;
     source.tell_catalog(&record).await.map(drop)
 }

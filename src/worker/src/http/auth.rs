@@ -12,6 +12,8 @@ use crate::http::call::Call;
 use crate::platform::now_ms;
 
 const MIN_ADMIN_TOKEN_BYTES: usize = 16;
+/// As a shell takes it.
+const EVERY_SOURCE: &str = "'*'";
 const MAX_VERIFIED_TOKENS: usize = 256;
 
 pub enum Credential {
@@ -78,15 +80,23 @@ impl Credential {
     pub fn check(&self, source: &str, scope: Scope) -> Result<()> {
         match self {
             Self::Scoped(claims) if !claims.allows(source, scope) => {
-                let scope = scope.as_str();
-                let message = format!(
-                    "the token lacks the {scope} scope on this source; to get one that has it, run \
-                     mintid token --subject NAME --source {source} --scope {scope}"
-                );
+                let name = scope.as_str();
+                let cause = match claims.covers(source) || source == EVERY_SOURCE {
+                    false => {
+                        format!("the token is for {}, and not for {source}; check the name, or", claims.some_sources())
+                    }
+                    true => format!("the token lacks the {name} scope on this source; to get one that has it,"),
+                };
+                let message = format!("{cause} run mintid token --subject NAME --source {source} --scope {name}");
                 Err(Error::new(Code::Forbidden, message))
             }
             _ => Ok(()),
         }
+    }
+
+    /// Checks that the credential has `scope` on some source.
+    pub fn check_any(&self, scope: Scope) -> Result<()> {
+        if matches!(self, Self::Scoped(claims) if claims.has(scope)) { Ok(()) } else { self.check(EVERY_SOURCE, scope) }
     }
 
     pub fn names(&self, source: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The operator's routes. The router has checked the admin token and the name.
 
 use mintid::internal::Decimal;
-use mintid::{Error, Result};
+use mintid::{Code, Error, Result};
 use mintid_ledger::{DefineOutcome, Definition, Switch, unknown_source};
 use mintid_ledger::{json, token};
 use serde::Deserialize;
@@ -41,23 +41,31 @@ async fn answer_defined(
 pub async fn define(call: &Call, source: &Named<'_>) -> Result<Response> {
     let definition = Definition::from_json(&call.body().await?)?;
     calendar::check_zone(&definition.kind)?;
-    let location = source.listed_record().await?.map_or(definition.location.clone(), |record| record.location);
-    answer_defined(source, source.handle(&location).define(definition).await?).await
+    let defined = match source.listed_record().await? {
+        Some(record) => source.handle(record.location).define(definition).await,
+        None => source.create(definition).await,
+    };
+    answer_defined(source, defined?).await
 }
 
 pub async fn patch(call: &Call, source: &Named<'_>) -> Result<Response> {
     let patch = json::parse(&call.body().await?)?;
-    answer_defined(source, source.handle(&source.record().await?.location).patch(&patch).await?).await
+    answer_defined(source, source.handle(source.record().await?.location).patch(&patch).await?).await
 }
 
 pub async fn switch(source: &Named<'_>, switch: Switch) -> Result<Response> {
     let record = source.listed_record().await?.ok_or_else(unknown_source)?;
-    let record = source.handle(&record.location).switch(switch).await?;
+    let record = source.handle(record.location).switch(switch).await?;
     Ok(respond::json(&source.note(&record).await?))
 }
 
-pub async fn describe(source: &Named<'_>) -> Result<Response> {
-    let record = source.record().await?;
+pub async fn describe(call: &Call, source: &Named<'_>) -> Result<Response> {
+    let record = match source.listed_record().await {
+        Err(error) if error.code == Code::Unavailable => Some(source.copied_record().await.ok_or(error)?),
+        record => record?,
+    };
+    let with_retired = call.flag("retired")?;
+    let record = record.filter(|record| with_retired || !record.retired).ok_or_else(unknown_source)?;
     cache::update(source.bindings, source.name, &record);
     Ok(respond::json(&source.describe(&record).await?))
 }
@@ -92,12 +100,13 @@ pub async fn list(call: &Call) -> Result<Response> {
 pub async fn history(call: &Call, source: &Named<'_>) -> Result<Response> {
     let id = call.parameter("id").map(|id| id.parse::<Decimal>()).transpose();
     let id = id.map_err(|cause| Error::invalid(format!("id: {cause}")))?;
-    let record = source.record().await?;
-    Ok(respond::json(&json!({ "leases": source.handle(&record.location).history(&record, id).await? })))
+    let record = source.listed_record().await?.ok_or_else(unknown_source)?;
+    Ok(respond::json(&json!({ "leases": source.handle(record.location).history(&record, id).await? })))
 }
 
 pub async fn workers(source: &Named<'_>) -> Result<Response> {
-    let workers = source.handle(&source.record().await?.location).held_workers().await?;
+    let record = source.record().await?;
+    let workers = source.handle(record.location).held_workers(&record).await?;
     Ok(respond::json(&json!({ "workers": workers })))
 }
 
@@ -109,14 +118,14 @@ pub async fn advance(call: &Call, source: &Named<'_>) -> Result<Response> {
         return Ok(respond::json(&source.describe(&record).await?));
     }
     let Advance { past } = json::parse(&body)?;
-    let record = source.handle(&record.location).advance(past).await?;
+    let record = source.handle(record.location).advance(past).await?;
     cache::forget(source.bindings, source.name);
     Ok(respond::json(&source.note(&record).await?))
 }
 
 pub async fn restripe(call: &Call, source: &Named<'_>) -> Result<Response> {
     let Restripe { count } = json::parse(&call.body().await?)?;
-    let record = source.handle(&source.record().await?.location).restripe(count).await?;
+    let record = source.handle(source.record().await?.location).restripe(count).await?;
     Ok(respond::json(&source.note(&record).await?))
 }
 

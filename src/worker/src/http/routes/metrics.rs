@@ -5,13 +5,16 @@ use std::collections::BTreeMap;
 
 use futures_util::future::join_all;
 use mintid::{Code, Result};
+use mintid_ledger::token::Scope;
 use serde_json::Value;
 use worker::web_sys::Response;
 
 use crate::gauges::{Gauges, Sample};
+use crate::http::auth::Credential;
 use crate::http::call::Call;
 use crate::messages::{CatalogCommand, CatalogEntry, JournalStatus};
 use crate::platform::{Bindings, now_ms, sleep};
+use crate::source::Named;
 use crate::text::to_json;
 use crate::{health, http::respond, link};
 
@@ -23,11 +26,14 @@ const CALLS_IN_A_WAVE: usize = 24;
 /// workerd runs no timer while it has calls to deliver, and objects need theirs to close their files.
 const PAUSE_BETWEEN_WAVES_MS: u64 = 15;
 
-/// Names ending in `_total` are counters, and cover only the isolate that answers.
-const HELP: [(&str, &str); 19] = [
+/// Names ending in `_total` are counters. Those that start with `isolate` cover only the one that answers.
+const HELP: [(&str, &str); 22] = [
     ("source_up", "Whether the source answered when it was last read, and can store what it grants."),
     ("source_paused", "Whether the source is paused."),
     ("source_spent_ratio", "Share of the sequence's range, or of the layout's lifetime, that is gone."),
+    ("day_used_ratio", "Share of the sequence's maxPerDay that is gone today."),
+    ("region_up", "Whether the region's stripe answers and serves. An empty region is a first stripe that is in none."),
+    ("region_leases_total", "Leases that the region's stripe has granted."),
     ("layout_end_timestamp_seconds", "When the layout runs out."),
     ("workers", "Worker IDs in the pool."),
     ("workers_in_use", "Worker IDs whose window has not ended."),
@@ -65,9 +71,12 @@ struct Scraped {
 }
 
 async fn read(bindings: &Bindings, name: &str) -> Result<Gauges> {
-    let source = link::source(bindings, name);
-    let record = source.record().await?;
-    Ok(Gauges::of(&record, &source.status(&record, now_ms()).await?))
+    let source = Named { bindings, name };
+    let record = match source.handle(None).record().await {
+        Err(error) => source.copied_record().await.ok_or(error)?,
+        Ok(record) => record,
+    };
+    Ok(Gauges::of(&record, &source.status(&record).await?))
 }
 
 /// Every source. Only those that have granted since they were last read are asked: the catalog has the others' gauges.
@@ -76,7 +85,7 @@ async fn scrape(bindings: &Bindings) -> Result<Vec<Scraped>> {
         CatalogCommand::Page { after: String::new(), limit: None, retired: false, gauges: true, declared: Vec::new() };
     let scraped = |CatalogEntry { name, gauges, is_outdated, .. }| {
         let gauges: Option<Gauges> = gauges.and_then(|json| serde_json::from_str(&json).ok());
-        let is_due = is_outdated || gauges.as_ref().is_none_or(Gauges::has_open_windows);
+        let is_due = is_outdated || gauges.as_ref().is_none_or(Gauges::may_change_unseen);
         Scraped { is_up: !health::is_failing(&name), name, gauges, is_due }
     };
     let mut sources: Vec<_> =
@@ -122,8 +131,11 @@ pub async fn add_journal_totals(bindings: &Bindings, totals: &mut Value) -> Resu
 }
 
 pub async fn report(call: &Call) -> Result<Response> {
+    let credential = Credential::of(call)?;
+    credential.check_any(Scope::Metrics)?;
     let mut samples: Vec<Sample> = Vec::new();
-    for Scraped { name, gauges, is_up, .. } in scrape(&call.bindings).await? {
+    let is_allowed = |source: &Scraped| credential.check(&source.name, Scope::Metrics).is_ok();
+    for Scraped { name, gauges, is_up, .. } in scrape(&call.bindings).await?.into_iter().filter(is_allowed) {
         let own = gauges.map(|gauges| gauges.samples_at(now_ms())).unwrap_or_default();
         let all = own.into_iter().chain([("source_up".to_owned(), String::new(), f64::from(is_up))]);
         // A source's name needs no escaping.

@@ -66,7 +66,7 @@ async fn administer(call: &Call, method: &str, name: &str, action: &[&str]) -> R
     let work: LocalBoxFuture<_> = match (method, action) {
         ("PUT", []) => Box::pin(admin::define(call, source)),
         ("PATCH", []) => Box::pin(admin::patch(call, source)),
-        ("GET", []) => Box::pin(admin::describe(source)),
+        ("GET", []) => Box::pin(admin::describe(call, source)),
         ("DELETE", []) => Box::pin(admin::switch(source, Switch::Retire)),
         ("POST", ["pause"]) => Box::pin(admin::switch(source, Switch::Pause)),
         ("POST", ["resume"]) => Box::pin(admin::switch(source, Switch::Resume)),
@@ -102,7 +102,7 @@ async fn route_rest(call: &Call, method: &str, segments: &[&str]) -> Result<Resp
         ("GET", ["v1", "sources"]) => admin::list(as_admin()?).await,
         ("POST", ["v1", "tokens"]) => admin::sign(as_admin()?).await,
         ("GET", ["v1", "inspect", id]) => formats::inspect(call, &decode(id)),
-        ("GET", ["metrics"]) => metrics::report(as_admin()?).await,
+        ("GET", ["metrics"]) => metrics::report(call).await,
         (_, ["api", "segment", "get", key]) => leaf::id(call, &decode(key)).await,
         (_, ["api", "snowflake", "get", _]) => leaf::id(call, leaf::SNOWFLAKE_SOURCE).await,
         (_, ["decodeSnowflakeId"]) => Ok(leaf::decode(call)),

@@ -41,7 +41,7 @@ pub async fn answer(call: &Call, source: &Named<'_>) -> Result<Response> {
         Body::Advance(keys) => {
             let body = to_json(&keys).into_bytes();
             if let Kind::Series(series) = &source.record().await?.kind {
-                let (handle, today) = (source.handle(&None), calendar::today(series, now_ms())?);
+                let (handle, today) = (source.handle(None), calendar::today(series, now_ms())?);
                 return Ok(respond::json(&handle.plan_jump(series, &json::parse(&body)?, today).await?));
             }
             Step::Advance(json::parse::<Advance>(&body)?.past)
@@ -52,9 +52,9 @@ pub async fn answer(call: &Call, source: &Named<'_>) -> Result<Response> {
     };
     let record = source.listed_record().await?;
     let location = match (&step, &record) {
-        (Step::Define(definition), None) => &definition.location,
-        (Step::Define(_) | Step::Retire, Some(record)) => &record.location,
-        (_, Some(record)) if !record.retired => &record.location,
+        (Step::Define(definition), None) => definition.home(),
+        (Step::Define(_) | Step::Retire, Some(record)) => record.location,
+        (_, Some(record)) if !record.retired => record.location,
         _ => return Err(unknown_source()),
     };
     Ok(respond::json(&source.handle(location).plan(step.clone(), record.is_some(), now_ms()).await?))

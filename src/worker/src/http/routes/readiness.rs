@@ -14,8 +14,10 @@ use crate::messages::{CatalogCommand, JournalStatus};
 use crate::platform::now_ms;
 use crate::{cache, health, link};
 
-/// Anyone may ask, and a probe is a row on the bill. So its outcome stands for this long.
+/// How long a probe's outcome stands in this isolate.
 const PROBE_FRESH_MS: u64 = 2_000;
+/// On Cloudflare a probe is a row on the bill. For callers with no token, all isolates together write one this often.
+const PUBLIC_PROBE_EVERY_MS: u64 = 300_000;
 
 thread_local! {
     /// When the last probe began, and whether the last that ended has failed.
@@ -29,7 +31,9 @@ pub async fn answer(call: &Call) -> Result<Response> {
     let is_due = now_ms.abs_diff(PROBE.get().0) >= PROBE_FRESH_MS;
     if is_due {
         PROBE.set((now_ms, PROBE.get().1));
-        PROBE.set((now_ms, link::catalog::<()>(&call.bindings, CatalogCommand::Probe).await.is_err()));
+        let is_free = call.bindings.is_self_hosted() || require_admin(call).is_ok();
+        let probe = CatalogCommand::Probe { within_ms: if is_free { 0 } else { PUBLIC_PROBE_EVERY_MS } };
+        PROBE.set((now_ms, link::catalog::<()>(&call.bindings, probe).await.is_err()));
     }
     if PROBE.get().1 {
         return Err(cannot_write());

@@ -26,14 +26,14 @@ pub async fn snapshot(call: &Call, source: &Named<'_>) -> Result<Response> {
     // The marks of a copy are not those of the present.
     standing.hold.map_or(Ok(()), |hold| Err(Error::new(Code::Unavailable, hold)))?;
     let (is_final, now_ms) = (call.flag("final")?, now_ms());
-    let mut snapshot = source.handle(&record(source).await?.location).snapshot(is_final, now_ms).await?;
+    let mut snapshot = source.handle(record(source).await?.location).snapshot(is_final, now_ms).await?;
     (snapshot.server, snapshot.journal) = (Some(server), standing.journal);
     Ok(respond::json(&json!({ "hasRows": snapshot.has_rows(), "snapshot": snapshot })))
 }
 
 pub async fn export_rows(call: &Call, source: &Named<'_>) -> Result<Response> {
     let (record, from) = (record(source).await?, call.parameter("from").map(Into::into));
-    Ok(respond::json(&source.handle(&record.location).export_rows(&record, from).await?))
+    Ok(respond::json(&source.handle(record.location).export_rows(&record, from).await?))
 }
 
 pub async fn import_rows(call: &Call, source: &Named<'_>) -> Result<Response> {
@@ -44,7 +44,7 @@ pub async fn import_rows(call: &Call, source: &Named<'_>) -> Result<Response> {
     }
     let Body { rows } = json::parse(&call.large_body().await?)?;
     let record = record(source).await?;
-    let conflicts = source.handle(&record.location).import_rows(&record, rows).await?;
+    let conflicts = source.handle(record.location).import_rows(&record, rows).await?;
     Ok(respond::json(&json!({ "conflicts": conflicts })))
 }
 
@@ -52,8 +52,8 @@ async fn prepare(source: &Named<'_>, request: &Restore, is_plan: bool) -> Result
     let evidence = source.evidence(is_plan.then(|| request.words.clone())).await?;
     let filed = request.backup.as_ref().map(|backup| &backup.snapshot);
     filed.iter().try_for_each(|snapshot| calendar::check_zone(&snapshot.definition.kind))?;
-    let location = evidence.cataloged.as_ref().or(filed).and_then(|known| known.definition.location.clone());
-    Ok((source.handle(&location), evidence))
+    let location = evidence.cataloged.as_ref().or(filed).and_then(|known| known.definition.location);
+    Ok((source.handle(location), evidence))
 }
 
 pub async fn plan(source: &Named<'_>, request: &Restore) -> Result<Response> {
@@ -79,6 +79,6 @@ pub async fn release(call: &Call, source: &Named<'_>) -> Result<Response> {
         checksum: Option<String>,
     }
     let Body { checksum } = json::parse(&call.body().await?)?;
-    let record = source.handle(&record(source).await?.location).finish_restore(checksum).await?;
+    let record = source.handle(record(source).await?.location).finish_restore(checksum).await?;
     Ok(respond::json(&source.note(&record).await?))
 }

@@ -97,7 +97,8 @@ async fn issue_batch(call: &Call, name: &str, credential: &Credential, batch: Nu
 
 pub async fn register(call: &Call, name: &str) -> Result<Response> {
     let (series, source) = (&find(call, name).await?, link::source(&call.bindings, name));
-    let page = source.registers(series).page(&query(call)?).await?;
+    let (registers, query) = (source.registers(series), query(call)?);
+    let page = if call.flag("anyKey")? { registers.search(&query).await? } else { registers.page(&query).await? };
     if !call.prefers("text/csv") {
         return Ok(respond::json(&page));
     }

@@ -1,37 +1,56 @@
 //! A time for each worker ID, as a few spans of them. Every operation may overstate a time, and none understates one.
 
+use std::ops::RangeInclusive;
+
+use mintid::Result;
+use mintid::internal::HORIZON_MS;
+
+use crate::store::Store;
 use crate::stored::journal::Span;
 
 /// Keeps a record small, however many worker IDs are in use.
 const MAX_SPANS: usize = 128;
+const MARKS_IN_A_PAGE: u32 = 10_000;
 
 /// The time of `worker`, or 0. `spans` are in order and apart.
-pub(super) fn until_ms(spans: &[Span], worker: u32) -> u64 {
+pub fn until_ms(spans: &[Span], worker: u32) -> u64 {
     let span = spans.get(spans.partition_point(|span| span.last < worker));
     span.filter(|span| span.first <= worker).map_or(0, |span| span.until_ms)
 }
 
-/// Raises each of these workers to its time.
-pub(super) fn raise(spans: &[Span], mut workers: Vec<(u32, u64)>, now_ms: u64) -> Vec<Span> {
-    workers.sort_unstable();
-    let mut raised = Vec::new();
-    let mut rest = spans.iter().copied();
-    let mut pending = rest.next();
-    for same in workers.chunk_by(|one, other| one.0 == other.0) {
-        let (worker, mut until_ms) = same[same.len() - 1];
-        while let Some(span) = pending.filter(|span| span.first <= worker) {
-            if span.first < worker {
-                push(&mut raised, Span { last: span.last.min(worker - 1), ..span });
-            }
-            if span.last >= worker {
-                until_ms = until_ms.max(span.until_ms);
-            }
-            pending = if span.last > worker { Some(Span { first: worker + 1, ..span }) } else { rest.next() };
-        }
-        push(&mut raised, Span { first: worker, last: worker, until_ms });
+/// The marks that a store has for these worker IDs.
+pub fn of_marks(store: &mut impl Store, workers: RangeInclusive<u64>, now_ms: u64) -> Result<Vec<Span>> {
+    let (mut spans, (mut next, last)) = (Vec::new(), workers.into_inner());
+    while next <= last {
+        let marks = store.marks(next as u32, last as u32, MARKS_IN_A_PAGE)?;
+        next = marks.last().map_or(last, |(worker, _)| (*worker).into()) + 1;
+        spans = raise(&spans, marks.iter().map(|(worker, mark)| (*worker, mark.until_ms)).collect(), now_ms);
     }
-    pending.into_iter().chain(rest).for_each(|span| push(&mut raised, span));
-    compact(raised, now_ms)
+    Ok(spans)
+}
+
+/// Raises each of these workers to its time.
+pub fn raise(spans: &[Span], mut workers: Vec<(u32, u64)>, now_ms: u64) -> Vec<Span> {
+    workers.sort_unstable();
+    let highest = workers.chunk_by(|one, other| one.0 == other.0).map(|same| same[same.len() - 1]);
+    let raised: Vec<_> = highest.map(|(worker, until_ms)| Span { first: worker, last: worker, until_ms }).collect();
+    merge(spans, &raised, now_ms)
+}
+
+/// The later of the two times of each worker ID.
+pub fn merge(one: &[Span], other: &[Span], now_ms: u64) -> Vec<Span> {
+    let mut edges: Vec<_> =
+        one.iter().chain(other).flat_map(|span| [u64::from(span.first), u64::from(span.last) + 1]).collect();
+    edges.sort_unstable();
+    edges.dedup();
+    let mut merged = Vec::new();
+    for pair in edges.windows(2) {
+        let (first, last) = (pair[0] as u32, (pair[1] - 1) as u32);
+        if let until_ms @ 1.. = until_ms(one, first).max(until_ms(other, first)) {
+            push(&mut merged, Span { first, last, until_ms });
+        }
+    }
+    compact(merged, now_ms)
 }
 
 fn push(spans: &mut Vec<Span>, span: Span) {
@@ -47,8 +66,10 @@ fn join(low: Span, high: Span) -> Span {
 
 /// Joins the neighbours that lose the least time by it, until few enough are left.
 fn compact(mut spans: Vec<Span>, now_ms: u64) -> Vec<Span> {
-    let ahead =
-        |span: Span| (u128::from(span.last - span.first) + 1) * u128::from(span.until_ms.saturating_sub(now_ms));
+    // A worker ID between two spans is lost to backfills, however long ago their times are.
+    let ahead = |span: Span| {
+        (u128::from(span.last - span.first) + 1) * u128::from(span.until_ms.saturating_sub(now_ms) + HORIZON_MS)
+    };
     while spans.len() > MAX_SPANS {
         let loss = |low: usize| ahead(join(spans[low], spans[low + 1])) - ahead(spans[low]) - ahead(spans[low + 1]);
         let mut pairs: Vec<_> = (0..spans.len() - 1).map(|low| (loss(low), low)).collect();

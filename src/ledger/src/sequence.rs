@@ -1,17 +1,14 @@
 //! Granting runs of a sequence.
 //!
-//! The ledger counts positions: the number at position `p` is `start + p × step`. Of `n` stripes, stripe `i` owns the
+//! The ledger counts positions: the number at position `p` is `start + p × step`. Of `n` parts, part `i` has the
 //! positions that leave `i` when divided by `n`.
 
-mod generations;
-
-pub use self::generations::next_generation;
 use super::errors::strict_source;
 use super::journal::ceiling::Limit;
 use super::request::{Caller, GrantRequest};
 use super::state::State;
 use super::store::{Store, replace_state};
-use crate::definition::{Kind, Order, Sequence, day, end_of_day};
+use crate::definition::{Kind, Order, Part, Sequence, day, end_of_day};
 use mintid::internal::MAX_RUN;
 use mintid::{Code, Error, Result, Run, Segment};
 
@@ -19,35 +16,30 @@ const DEFAULT_COUNT: u32 = 1_000;
 /// What is fetched ahead of need is at most one part in this many of what is left: of the range, the day and the quota.
 const AHEAD_PARTS: u64 = 16;
 
-/// One stripe's part of a limit on the whole source. The parts add up to the limit exactly.
-fn share(limit: u64, stripe: u32, stripes: u32) -> u64 {
-    limit / u64::from(stripes) + u64::from(u64::from(stripe) < limit % u64::from(stripes))
-}
-
 /// Tickets come all from one stripe or not at all, so a request can be refused while some are left.
-fn too_few(source: &Sequence, count: u64, left: u64) -> String {
-    let owner = if source.stripes == 1 { "the source" } else { "a request is served by one stripe, and that" };
+fn too_few(part: Part, count: u64, left: u64) -> String {
+    let owner = if part.count == 1 { "the source" } else { "a request is served by one stripe, and that" };
     format!("count is {count}, but {owner} has only {left} left")
 }
 
-fn exhausted(source: &Sequence, count: u64, left: u64) -> Error {
+fn exhausted(source: &Sequence, part: Part, count: u64, left: u64) -> Error {
     let message = match left {
         0 => format!("the sequence has reached its max, {}", source.max.0),
-        _ => format!("{} up to its max, {}; ask for fewer", too_few(source, count, left), source.max.0),
+        _ => format!("{} up to its max, {}; ask for fewer", too_few(part, count, left), source.max.0),
     };
     Error::new(Code::Exhausted, message)
 }
 
-fn over_daily_cap(source: &Sequence, cap: u64, count: u64, left: u64, rest_of_day_ms: u64) -> Error {
+fn over_daily_cap(part: Part, cap: u64, count: u64, left: u64, rest_of_day_ms: u64) -> Error {
     let refusal = |message: String| Error::new(Code::QuotaExceeded, message);
-    let (stripes, most) = (source.stripes, share(cap, 0, source.stripes));
+    let (stripes, most) = (part.count, Part { index: 0, ..part }.share(cap));
     if count > most {
         let spread = if stripes == 1 { String::new() } else { format!(", shared among {stripes} stripes,") };
         return refusal(format!("count is {count}, but maxPerDay of {cap}{spread} allows at most {most} in a request"));
     }
     let message = match left {
         0 => "the source has granted its maxPerDay".to_owned(),
-        _ => format!("{} of today's maxPerDay; ask for fewer", too_few(source, count, left)),
+        _ => format!("{} of today's maxPerDay; ask for fewer", too_few(part, count, left)),
     };
     refusal(message).retry_after(rest_of_day_ms)
 }
@@ -77,21 +69,22 @@ pub(super) fn grant(
     };
 
     let mut counter = state.counter;
-    let stripes = u64::from(source.stripes);
-    let position = counter.mark + (u64::from(stripe) + stripes - counter.mark % stripes) % stripes;
-    limit(source.length().saturating_sub(position).div_ceil(stripes), &|left| exhausted(source, whole, left))?;
+    let part = state.record.part(stripe);
+    let stripes = u64::from(part.count);
+    let position = counter.mark + (u64::from(part.index) + stripes - counter.mark % stripes) % stripes;
+    limit(source.length().saturating_sub(position).div_ceil(stripes), &|left| exhausted(source, part, whole, left))?;
 
     let today = counter.today(day(now_ms));
     if let Some(cap) = source.daily_cap() {
-        let room = share(cap, stripe, source.stripes).saturating_sub(counter.granted_on(today));
-        limit(room, &|left| over_daily_cap(source, cap, whole, left, end_of_day(today).saturating_sub(now_ms)))?;
+        let room = part.share(cap).saturating_sub(counter.granted_on(today));
+        limit(room, &|left| over_daily_cap(part, cap, whole, left, end_of_day(today).saturating_sub(now_ms)))?;
     }
 
     let period_ms = now_ms - now_ms % source.quota.period_ms;
     let mut usage = None;
     if let Some(subject) = asked.caller.subject() {
         let used = store.usage(period_ms, subject)?;
-        let room = share(source.number_quota(), stripe, source.stripes).saturating_sub(used);
+        let room = part.share(source.number_quota()).saturating_sub(used);
         let message = "this subject has leased its quota.numbers for the period";
         limit(room, &|_| {
             Error::new(Code::QuotaExceeded, message).retry_after(period_ms + source.quota.period_ms - now_ms)
@@ -100,7 +93,7 @@ pub(super) fn grant(
     }
 
     let count = ceiling.fit_run(position, stripes, count, least)?;
-    let first = source.number_at(position).ok_or_else(|| exhausted(source, least, 0))?;
+    let first = source.number_at(position).ok_or_else(|| exhausted(source, part, least, 0))?;
     counter.raise(position + (count - 1) * stripes + 1);
     (counter.granted_that_day, counter.day) = (counter.granted_on(today) + count, today);
     replace_state(store, Some(state), &State { counter, ..state.clone() })?;
@@ -108,7 +101,7 @@ pub(super) fn grant(
         store.set_usage(period_ms, subject, used + count)?;
     }
     let run = Run { first, count, step: u64::from(source.step) * stripes };
-    Ok(Segment { run, stripe, generation: state.record.generation })
+    Ok(Segment { run, stripe: part.index, generation: state.record.generation })
 }
 
 /// Checks that a source which exists will grant nothing below a `start` that is asked of it.
