@@ -1,6 +1,7 @@
 // Usage: npm run bench [-- [--record] [SUITE…]]
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { backfill } from './backfill.ts';
 import { codes } from './codes.ts';
 import { coordinator } from './coordinator.ts';
 import { embed } from './embed.ts';
@@ -27,6 +28,7 @@ const SUITES: Record<string, Suite> = {
   codes,
   footprint,
   leases,
+  backfill,
   http,
   embed,
   regions,

@@ -1,6 +1,16 @@
 export { connect } from './client/connect.ts';
 export type { ConnectOptions } from './client/http.ts';
-export type { Client, Ids, LeaseStore, OfflineIds, OfflineOptions, OpenOptions, Stock } from './client/ids.ts';
+export type {
+  BackfillOptions,
+  Client,
+  Ids,
+  LeaseStore,
+  OfflineIds,
+  OfflineOptions,
+  OpenOptions,
+  Past,
+  Stock,
+} from './client/ids.ts';
 export type { IssuedNumber, NumberRequest, Series, SeriesOptions } from './client/numbers.ts';
 export { createSnowflake, type SnowflakeOptions } from './client/snowflake.ts';
 export { type ErrorCode, MintError } from './error.ts';

@@ -21,7 +21,7 @@ function room(source: Source): string {
   const { room, roomUntil } = source.state.journal ?? {};
   if (source.kind === 'series') return 'Each new number waits for a write there.';
   if (source.kind === 'sequence' && room) {
-    return `Room below its ceiling: ${counted(room, 'number')}${source.stripes > 1 ? ' or more in each stripe' : ''}.`;
+    return `Room below its ceiling: ${counted(room, 'number')}${source.state.stripes.length > 1 ? ' or more in each stripe' : ''}.`;
   }
   if (source.kind === 'snowflake' && roomUntil && roomUntil > source.state.now) {
     return `Room below its ceiling: until ${moment(roomUntil)}.`;

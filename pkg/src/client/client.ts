@@ -1,6 +1,7 @@
 import { requestScoped } from 'runtime:host';
 import { checkInteger, checkOptions, invalid } from '../arguments.ts';
 import type { MintError } from '../error.ts';
+import { backfill } from './backfill.ts';
 import { Host } from './host.ts';
 import type { Client, Ids, OpenOptions } from './ids.ts';
 import { LeasedIds } from './leased.ts';
@@ -48,5 +49,9 @@ export function createClient(transport: Transport): Client {
     }
   }
 
-  return { open, series: (source, options) => openSeries(transport, series, source, options) } as Client;
+  return {
+    open,
+    series: (source, options) => openSeries(transport, series, source, options),
+    backfill: (source, options) => backfill(transport, source, options),
+  } as Client;
 }

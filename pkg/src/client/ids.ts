@@ -7,6 +7,16 @@ export interface Client {
   open(source: string, options?: OpenOptions): Promise<Ids>;
   /** Opens a series, which numbers documents with no gaps. Nothing is sent until a number is asked for. */
   series(source: string, options?: SeriesOptions): Series;
+  /** Leases a Snowflake source's past, for old rows. Each call uses up a worker ID's past, and needs the scope `backfill`. */
+  backfill(source: string, options?: BackfillOptions): Promise<Past>;
+}
+
+export type BackfillOptions = Pick<OpenOptions, 'timeoutMs'>;
+
+/** Snowflakes at times from the layout's epoch up to the call of `backfill`. */
+export interface Past {
+  /** An ID that carries this time, or else the nearest later tick with room. Times may come in any order. */
+  at(time: Date | number): bigint;
 }
 
 export interface OpenOptions {

@@ -103,10 +103,15 @@ impl<'a> Named<'a> {
         Ok(json.and_then(|json| serde_json::from_str(&json).ok()))
     }
 
-    pub async fn status(&self, record: &Record) -> Result<Status> {
+    /// The way to its stripes, for a look that must not wait long for a region that is down.
+    pub fn hurried_handle(&self, record: &Record) -> SourceHandle<Stripes> {
         let mut handle = self.handle(record.location);
         handle.0.is_hurried = !record.kind.regions().is_empty() && !self.bindings.is_self_hosted();
-        handle.status(record, now_ms()).await
+        handle
+    }
+
+    pub async fn status(&self, record: &Record) -> Result<Status> {
+        self.hurried_handle(record).status(record, now_ms()).await
     }
 
     /// The record of a source that exists and is not retired.

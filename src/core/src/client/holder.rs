@@ -189,6 +189,7 @@ impl Holder {
         let left = self.left(local_ms);
         let latest_window = self.windows.as_ref().map(Windows::latest);
         let (ms, count) = match (self.sizing, &mut self.windows) {
+            (Sizing::Past, _) => (0, 0),
             (Sizing::Slices, _) => (SLICE_MS, self.slice.saturating_sub(left)),
             // The least of the other kind, so that opening the wrong source spends next to nothing.
             (Sizing::Reserve(Reserve::Ms(ms)), _) => (ms.saturating_sub(left), 0),
@@ -217,7 +218,7 @@ impl Holder {
             worker: latest_window.map(|window| window.worker),
             offline: matches!(self.sizing, Sizing::Reserve(_)),
             count: Some(count as u32),
-            backfill: false,
+            backfill: self.sizing == Sizing::Past,
         };
         Pending { request, sent_ms: local_ms, missing, latest: self.runs.latest.clone() }
     }
@@ -261,7 +262,7 @@ impl Holder {
             Sizing::Reserve(reserve) => reserve.reorder_level(left),
             _ if self.is_timed() => granted / 2,
             Sizing::Slices => self.slice / 3,
-            Sizing::Adaptive => self.demand.receive(granted, self.round_trip_ms),
+            Sizing::Adaptive | Sizing::Past => self.demand.receive(granted, self.round_trip_ms),
         };
         Ok(true)
     }

@@ -9,7 +9,7 @@ use crate::{Code, Error, Layout, Lease, Result, Window};
 /// Snowflakes for old rows, from a lease that was asked for as a [backfill](crate::LeaseRequest::backfill).
 ///
 /// It keeps a count for each tick that it has used, so its memory grows with the number of different times.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Past {
     layout: Layout,
     window: Window,
@@ -21,14 +21,16 @@ pub struct Past {
     detours: HashMap<u64, u64>,
 }
 
+pub(super) fn no_past() -> Error {
+    Error::new(Code::Conflict, "only a Snowflake source has a past to backfill")
+}
+
 impl Past {
     /// The past of `lease`, up to the time at which it was granted, or up to `local_ms` if that clock is a little ahead.
     /// No other holder may be given the same lease.
     pub fn new(lease: Lease, local_ms: u64) -> Result<Self> {
         lease.check()?;
-        let Lease::Snowflake { layout, window, now_ms } = lease else {
-            return Err(Error::new(Code::Conflict, "only a Snowflake source has a past to backfill"));
-        };
+        let Lease::Snowflake { layout, window, now_ms } = lease else { return Err(no_past()) };
         let latest_ms = now_ms.max(local_ms).min(window.until_ms - 1);
         Ok(Self { layout, window, latest_ms, used: HashMap::new(), detours: HashMap::new() })
     }

@@ -69,6 +69,8 @@ pub enum Sizing {
     Reserve(Reserve),
     /// Leases are small slices of a [`Device`](super::Device)'s.
     Slices,
+    /// One lease, on past time.
+    Past,
 }
 
 /// Windows double while a holder keeps coming back, and outlast several round trips.

@@ -2,6 +2,7 @@
 
 mod convert;
 mod minter;
+mod past;
 mod writer;
 
 use mintid_boundary::{MintError, values};

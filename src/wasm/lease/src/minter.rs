@@ -7,6 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::NONE;
 use crate::convert::{Caught, device, grant, jitter, ms, now, numbers};
+use crate::past::Past;
 use crate::writer::to_array;
 
 #[wasm_bindgen(typescript_custom_section)]
@@ -105,6 +106,16 @@ impl Minter {
 
     pub fn fixed(layout: JsValue, worker: u32, wall: f64) -> Result<Self, MintError> {
         Ok(client::Minter::fixed(values::layout(layout)?, worker, ms(wall))?.into())
+    }
+
+    #[wasm_bindgen(js_name = forBackfill)]
+    pub fn for_backfill() -> Self {
+        client::Minter::for_backfill().into()
+    }
+
+    #[wasm_bindgen(js_name = takePast)]
+    pub fn take_past(&mut self, wall: f64) -> Result<Past, MintError> {
+        Ok(Past(self.minter.take_past(ms(wall))?))
     }
 
     #[wasm_bindgen(js_name = skipPast)]

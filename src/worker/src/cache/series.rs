@@ -12,7 +12,6 @@ use worker::Context;
 use super::host::{self, TIMEOUT_MS};
 use super::source::CachedSource;
 use crate::calendar::today;
-use crate::link;
 use crate::platform::{Bindings, now_ms};
 
 /// A minter for each stripe and subject, for as long as a request waits on it.
@@ -39,7 +38,7 @@ pub async fn numbers(
     caller: &Caller,
     requests: &[NumberRequest],
 ) -> Result<Vec<Result<IssuedNumber>>> {
-    let (series, handle) = (&source.series()?, link::source(bindings, &source.name));
+    let (series, handle) = (&source.series()?, source.handle(bindings));
     Ok(handle.registers(series).issue(requests, caller, today(series, now_ms())?).await)
 }
 

@@ -3,6 +3,7 @@
 //! This file takes in events and answers polls. `serving` ends calls, `fetching` talks to the coordinator, and `storing`
 //! to the device's store. `numbering` has what only a series needs, and `fixed` what only a fixed worker ID does.
 
+mod backfill;
 mod fetching;
 mod fixed;
 mod numbering;

@@ -68,9 +68,15 @@ pub async fn take_lease(call: &Call, credential: &Credential, name: &str, reques
 pub async fn lease(call: &Call, name: &str) -> Result<Response> {
     cache::check_running(&call.bindings)?;
     check_name(name)?;
-    match Credential::of(call).and_then(|credential| credential.check(name, Scope::Lease).map(|()| credential)) {
-        Ok(credential) => {
-            let request = json::parse(&call.body().await?)?;
+    let admitted = async {
+        let credential = Credential::of(call)?;
+        let request = call.body().await.and_then(|body| json::parse::<LeaseRequest>(&body));
+        let is_backfill = request.as_ref().is_ok_and(|request| request.backfill);
+        credential.check(name, if is_backfill { Scope::Backfill } else { Scope::Lease }).map(|()| (credential, request))
+    };
+    match admitted.await {
+        Ok((credential, request)) => {
+            let request = request?;
             let proof = ProofRequest::of(call)?;
             let lease = take_lease(call, &credential, name, request).await?;
             Ok(match proof {

@@ -34,7 +34,7 @@ fn may_search(caller: &Caller) -> bool {
 
 async fn search(source: Named<'_>, caller: Caller) -> Result<Vec<Entry>> {
     let record = source.record().await?;
-    source.handle(&record.location).reserves(&record, caller).await
+    source.hurried_handle(&record).reserves(&record, caller).await
 }
 
 /// A request for a proof. It is read before the grant, so that a wrong one spends nothing.
