@@ -157,7 +157,8 @@ impl World {
             _ if self.bug == Some(Bug::RestoreWithoutSkip) => 0,
             Kind::Sequence(source) => {
                 let spent = self.oracle.highest.saturating_sub(source.start.0) / u64::from(source.step) + 1;
-                spent.saturating_sub(self.operator.sighted.max(filed))
+                // As if one of the file's stripes had granted them all.
+                spent.saturating_sub(self.operator.sighted.max(filed)).div_ceil(marks.len().max(1) as u64)
             }
             Kind::Series(series) => self.documents.highest.saturating_sub(series.start.0) + 1,
             Kind::Snowflake(_) => 0,

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::link::{Link, SourceHandle};
-use crate::definition::Definition;
+use crate::definition::{Definition, Kind};
 use crate::errors::{interrupted, lost_stripe, unknown_source};
 use crate::message::{Command, Reply};
 use crate::sequence::{check_max, check_start};
@@ -13,6 +13,8 @@ use mintid::{Code, Result};
 /// How often a patch is made again, when other changes keep getting in between.
 const PATCH_ATTEMPTS: u32 = 5;
 
+const OLD_SKIPS: &str = "earlier backups have fewer regions, so with no journal a --skip from one would count too few \
+                         numbers; take a new backup";
 const OLD_BACKUPS: &str = "earlier backups have the old worker IDs, and a restore from one with no journal would lease \
     them as before: take a new backup now, and delete those";
 
@@ -83,7 +85,10 @@ impl<L: Link> SourceHandle<L> {
         let (stored, mut reset_keys) = (record.definition(), Vec::new());
         let mut warnings = new.ignored_in(&stored);
         if let Some(old) = old {
+            let is_sequence = matches!(record.kind, Kind::Sequence(_));
             reset_keys = new.reset_keys(&old.definition(), &stored);
+            warnings
+                .extend((old.members().len() < record.members().len() && is_sequence).then(|| OLD_SKIPS.to_owned()));
             warnings.extend((old.kind.narrowing() < record.kind.narrowing()).then(|| OLD_BACKUPS.to_owned()));
         }
         Ok(Some(DefineOutcome { warnings, reset_keys, record, is_new }))

@@ -189,7 +189,8 @@ impl<L: Link> SourceHandle<L> {
                         route.note(&waves[0], stripe, now_ms);
                         return Ok((stripe, reply));
                     }
-                    Err(error) if lasts(&error).is_none() => return Err(error),
+                    // Only stripe 0 calls a source unknown, and it may be the one that has lost its storage.
+                    Err(error) if lasts(&error).is_none() && error.code != Code::UnknownSource => return Err(error),
                     Err(error) => {
                         if is_silence(&error) {
                             route.silent.set(Some((stripe, now_ms)));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::evidence::{ANY_BACKUP, Backup, Evidence, LastRestore, Restore};
 use super::snapshot::Snapshot;
 use super::survey::Survey;
-use crate::definition::{Kind, Pool, Snowflake};
+use crate::definition::{Kind, Snowflake};
 use crate::errors::unknown_source;
 use crate::series::Skip;
 use crate::state::{Counter, Record, State, Tally};
@@ -278,6 +278,7 @@ impl Case<'_> {
         record.opening = Counter::highest(sightings().map(Snapshot::counter));
         if let Some(own) = &self.survey.record {
             (record.workers, record.past_regions) = (own.workers.clone(), own.past_regions.clone());
+            record.clock_bound_ms = own.clock_bound_ms;
         }
         // On a new server, each stripe of a final backup starts at its own mark, or those that lag would leave a gap.
         if let [Sighting(only @ Snapshot { is_final: true, .. })] = self.sightings[..] {
@@ -293,17 +294,13 @@ impl Case<'_> {
                 record.skips.push(Skip::new(count, self.request.words.through, self.now_ms))
             }
             (Bound::Skip(count), _) => {
-                record.opening.raise(self.most(Snapshot::top).saturating_add(count.0).min(MAX_ID + 1))
+                // One stripe may have granted them all, and between two of its numbers lies one of each other stripe.
+                let positions = count.0.saturating_mul(self.most(|sighting| sighting.marks.len() as u64).max(1));
+                record.opening.raise(self.most(Snapshot::top).saturating_add(positions).min(MAX_ID + 1))
             }
-            (Bound::Clock, Kind::Snowflake(source)) => {
-                let latest_ms = self.most(|sighting| sighting.at_ms).max(self.now_ms);
-                for (floor_ms, horizon_ms) in
-                    record.floors.iter_mut().zip(Pool::BOTH.map(|pool| source.horizon_ms(pool)))
-                {
-                    *floor_ms = horizon_ms
-                        .map_or(0, |horizon_ms| source.layout.tick_at_or_after(latest_ms + horizon_ms))
-                        .max(*floor_ms);
-                }
+            (Bound::Clock, Kind::Snowflake(_)) => {
+                record.clock_bound_ms = Some(self.most(|sighting| sighting.at_ms).max(self.now_ms));
+                record.wait_out_lost_leases();
             }
             _ => {}
         }

@@ -7,7 +7,7 @@
 use mintid::{Error, Result};
 
 use super::{Counter, Record, State, Tally};
-use crate::definition::{Kind, Region};
+use crate::definition::{Kind, Pool, Region};
 use crate::snowflake::spans;
 
 impl State {
@@ -33,6 +33,7 @@ impl State {
             ..old.clone()
         };
         record.unconfirmed = record.members().len() > 1;
+        record.wait_out_lost_leases();
         tallies.iter().for_each(|tally| record.rise_above(tally, now_ms));
         Ok(record)
     }
@@ -45,6 +46,15 @@ impl Record {
         self.opening.raise(sealed.counter.mark);
         self.workers = spans::merge(&self.workers, &sealed.workers, now_ms);
         self.past_regions.extend(Region::of_stripe(sealed.stripe));
+    }
+
+    /// Raises each pool's floor above any window that a lost server can have granted under this definition.
+    pub(crate) fn wait_out_lost_leases(&mut self) {
+        let (Kind::Snowflake(source), Some(lost_ms)) = (&self.kind, self.clock_bound_ms) else { return };
+        for (floor_ms, pool) in self.floors.iter_mut().zip(Pool::BOTH) {
+            let end_ms = source.horizon_ms(pool).map(|horizon_ms| source.layout.tick_at_or_after(lost_ms + horizon_ms));
+            *floor_ms = end_ms.unwrap_or(0).max(*floor_ms);
+        }
     }
 
     /// Whether a stripe's worker IDs may have been another's, or in another pool.

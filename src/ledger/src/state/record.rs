@@ -38,6 +38,8 @@ pub struct Record {
     pub(crate) workers: Vec<Span>,
     /// The least floor of each pool, in every stripe.
     pub(crate) floors: [u64; 2],
+    /// When a restore last had only the clock for a bound. The lost server may have had another offline range.
+    pub(crate) clock_bound_ms: Option<u64>,
     /// The regions whose stripes have been sealed at some time. They keep their history.
     pub(crate) past_regions: BTreeSet<Region>,
     /// Until every stripe has stored this generation, only stripe 0 serves. So a stripe that is found empty is new if
@@ -79,6 +81,7 @@ impl Record {
             opening: Counter::default(),
             workers: Vec::new(),
             floors: [0; 2],
+            clock_bound_ms: None,
             past_regions: BTreeSet::new(),
             starts: Vec::new(),
             restoring: None,

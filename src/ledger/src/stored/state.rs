@@ -45,6 +45,8 @@ pub(crate) struct RecordV3 {
     workers: Vec<Span>,
     #[serde(skip_serializing_if = "Option::is_none")]
     floors: Option<[u64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clock_bound_ms: Option<u64>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     past_regions: BTreeSet<Region>,
     unconfirmed: bool,
@@ -147,6 +149,7 @@ impl From<Record> for RecordV3 {
             opening: record.opening.into(),
             workers: record.workers,
             floors: Some(record.floors).filter(|floors| *floors != [0; 2]),
+            clock_bound_ms: record.clock_bound_ms,
             past_regions: record.past_regions,
             unconfirmed: record.unconfirmed,
             starts: record.starts,
@@ -181,6 +184,7 @@ impl TryFrom<RecordV3> for Record {
             opening: stored.opening.into(),
             workers: stored.workers,
             floors: stored.floors.unwrap_or_default(),
+            clock_bound_ms: stored.clock_bound_ms,
             past_regions: stored.past_regions,
             unconfirmed: stored.unconfirmed,
             starts: stored.starts,

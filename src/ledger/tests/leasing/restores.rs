@@ -230,7 +230,7 @@ fn a_lost_stripe_comes_back_from_the_journal_and_is_never_started_afresh() {
         assert!(finish(server.source().restripe(3)).is_err() && finish(server.source().advance(Decimal(1))).is_err());
         assert_eq!(outcome(&server, json!({}), None), Outcome::Unbounded);
         server.run_restore(skip(1), None).unwrap();
-        assert_eq!([server.numbers(0, 1), server.numbers(1, 1)], [[103 - 2 * u64::from(stripe)], [102]]);
+        assert_eq!([server.numbers(0, 1), server.numbers(1, 1)], [[103], [104 - 2 * u64::from(stripe)]]);
     }
 }
 
@@ -279,4 +279,29 @@ fn an_advance_finds_a_forgotten_stripe_beyond_an_unused_one() {
     let asked = GrantRequest::new(LeaseRequest::default(), Caller::Isolate);
     assert!(matches!(server.handle(2, Command::Grant(asked)), Ok(Reply::Stale)));
     assert_eq!(server.numbers(0, 3), [7, 8, 9]);
+}
+
+#[test]
+fn a_skip_holds_if_one_stripe_granted_it_all() {
+    let old = Server::new(json!({ "kind": "sequence", "stripes": 3 }));
+    let (file, server) = (old.file(false), Server::empty());
+    let highest = old.numbers(0, 1_000).into_iter().max().unwrap();
+    assert_eq!(outcome(&server, skip(1_000), Some(&file)), Outcome::Skipped);
+    assert!(server.next().unwrap() > highest);
+}
+
+#[test]
+fn an_offline_range_that_is_added_again_after_a_restore_by_the_clock_waits_as_long_as_it_reaches() {
+    let (old, server) = (Server::new(json!({ "kind": "snowflake" })), Server::empty());
+    let (file, offline) = (old.file(false), json!({ "kind": "snowflake", "offline": { "workers": 1, "maxMs": DAY } }));
+    old.define(offline.clone()).unwrap();
+    let (worker, _, until_ms) = old.window(json!({ "offline": true, "ms": DAY })).unwrap();
+    assert_eq!(outcome(&server, json!({}), Some(&file)), Outcome::Skipped);
+    server.pass(3_600_000);
+    server.define(offline).unwrap();
+    if let Ok((again, from_ms, _)) = server.window(json!({ "offline": true })) {
+        assert!(again != worker || from_ms >= until_ms, "{from_ms} is before {until_ms}");
+    }
+    server.pass(DAY);
+    server.window(json!({ "offline": true })).unwrap();
 }

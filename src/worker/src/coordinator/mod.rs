@@ -111,7 +111,8 @@ impl Coordinator {
             self.stripe.get_or_init(|| Stripe::new(source, index, SqlStore::new(self.database.clone())).into());
         if let (Some(declared), None) = (declared, self.forwarding.region()?) {
             let record = stripe.store().state()?.map(|state| state.into_record());
-            let has_regions = record.is_some_and(|record| !record.kind.regions().is_empty());
+            let has_regions =
+                record.is_some_and(|record| declared.keys.contains_key("regions") || !record.kind.regions().is_empty());
             Box::pin(self.take_in(source, declared, has_regions)).await?;
         }
         if let Some(region) = self.forwarding.region()? {
@@ -128,7 +129,7 @@ impl Coordinator {
         reply.map(|reply| Routed::Reply(reply.into()))
     }
 
-    /// A source that has regions serves on as it is, while its declaration waits for one of them or for the catalog.
+    /// A source that has or gains regions serves on as it is, while its declaration waits for one of them or for the catalog.
     async fn take_in(&self, source: &str, declared: Declared, has_regions: bool) -> Result<()> {
         if !has_regions {
             return declared::take_in(&self.database, &self.server, source, declared).await;
