@@ -1,4 +1,4 @@
-"""A mintid holder that follows docs/protocol.md, with only Python's standard library.
+"""A mintid holder that follows docs/contributing/protocol.md, with only Python's standard library.
 
 Usage: MINTID_URL=... MINTID_TOKEN=... python3 holder.py SOURCE COUNT
 """

@@ -1,4 +1,4 @@
-// The Python holder, which is written from docs/protocol.md, beside the package's own.
+// The Python holder, which is written from docs/contributing/protocol.md, beside the package's own.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';

@@ -205,7 +205,7 @@ test('no cut or altered proof passes, with the back end or the server', async ()
 });
 
 test('the proof that the manual shows is read as it was when it was signed', async () => {
-  const proof = codeBlocks('docs/protocol.md', 'Proofs').at(-1).code.trim();
+  const proof = codeBlocks('docs/contributing/protocol.md', 'Proofs').at(-1).code.trim();
   const { has, ...lease } = await verify(proof);
   assert.deepEqual(lease, { source: 'receipts', subject: 'ana', via: 'token', first: 1001n, last: 1500n });
   await server.define('receipts', { ...SEQUENCE, start: '1001' });

@@ -70,7 +70,7 @@ test('a definition that is malformed or endless is refused with its cause alone'
 });
 
 test("the admin client's example prints what it says", async () => {
-  const [{ code }] = codeBlocks('docs/admin.md');
+  const [{ code }] = codeBlocks('docs/http.md', 'The admin client');
   const options = { env: shellEnvironment(server), encoding: 'utf8' };
   const { stdout, stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', code], options);
   assert.equal(stdout, `${/\/\/ (.*)/.exec(code)[1]}\n`, stderr);

@@ -1,6 +1,6 @@
 //! Proofs: the server's signature on leased IDs, and on whom they were leased to.
 //!
-//! `pkg/src/proof.ts` reads the same text, and `docs/protocol.md` describes it.
+//! `pkg/src/proof.ts` reads the same text, and `docs/contributing/protocol.md` describes it.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
