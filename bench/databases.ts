@@ -38,7 +38,7 @@ export function withNextval<Result>(measure: Measure<Result>): Promise<Result> {
 export const postgresRate = () => withNextval(oneRound);
 
 /** What a series replaces: a locked counter row and a register's entry, in one statement. */
-export function postgresCounterRate(keys: number): Promise<number> {
+export function withCounterRow<Result>(keys: number, measure: Measure<Result>): Promise<Result> {
   const schema = `CREATE TABLE counters (key text PRIMARY KEY, n bigint NOT NULL);
     CREATE TABLE register (key text, n bigint, ref text, PRIMARY KEY (key, n), UNIQUE (key, ref))`;
   const text = `WITH next AS (
@@ -46,7 +46,7 @@ export function postgresCounterRate(keys: number): Promise<number> {
     ) INSERT INTO register SELECT $1, n, $2 FROM next RETURNING n`;
   let sent = 0;
   const query = () => ({ name: 'next', text, values: [`tenant-${++sent % keys}`, `order-${sent}`] });
-  return withQuery(schema, query, oneRound);
+  return withQuery(schema, query, measure);
 }
 
 export async function redisRate(): Promise<number> {

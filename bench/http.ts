@@ -48,7 +48,7 @@ export const http: Suite = {
     await buildWorker('bench/baseline', 'release');
     await using baseline = await BenchServer.start('bench/baseline/build');
     await using plain = await BenchServer.start(bundleWorker(EMPTY_WORKER));
-    await using server = await BenchServer.start();
+    await using server = await BenchServer.serve();
     const minting = async (name: string, definition: object): Promise<Load> => {
       return {
         port: server.port,

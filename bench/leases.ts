@@ -90,7 +90,7 @@ async function tickets(server: BenchServer): Promise<Row> {
 export const leases: Suite = {
   title: 'Leased IDs in Node',
   async measure() {
-    await using server = await BenchServer.start();
+    await using server = await BenchServer.serve();
     await server.define('snowflake', { kind: 'snowflake' });
     await server.define('sequence', { kind: 'sequence', start: String(2n ** 53n) });
     // First, since the others block this process for so long that its connection would be stale.

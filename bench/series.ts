@@ -1,13 +1,15 @@
 import { execFileSync } from 'node:child_process';
+import { connect } from 'mintid';
 import { buildWorker } from '../scripts/build-worker.ts';
-import { postgresCounterRate } from './databases.ts';
-import { beside, compare, rates } from './http.ts';
-import { applyLoad, type Load } from './load.ts';
+import { withCounterRow } from './databases.ts';
+import { compare, rates, ratesOf } from './http.ts';
+import { applyLoad, CONNECTIONS, callRate, type Load } from './load.ts';
 import { figure, type Row, type Suite } from './report.ts';
 import { interleave } from './rounds.ts';
 import { BenchServer } from './server.ts';
 
 const [FEW_KEYS, MANY_KEYS] = [100, 100_000];
+const BURST = 10_000;
 const DEFINITION = { kind: 'series', format: 'INV-{yyyy}-{n:5}', reset: 'year', timeZone: 'Europe/Berlin' };
 
 /** Requests with a new ref each. They visit all the keys in a scattered order, and then start again. */
@@ -22,15 +24,36 @@ function residentMb(server: BenchServer): number {
   return Number(execFileSync('ps', ['-o', 'rss=', '-p', String(server.pid)])) / 1024;
 }
 
-async function throughput(few: Load): Promise<Row[]> {
+/** Calls a second, when each lot of `BURST` is made at once. */
+async function burstRate(call: () => Promise<unknown>, durationMs: number): Promise<number> {
+  return BURST * (await callRate([() => Promise.all(Array.from({ length: BURST }, call))], durationMs));
+}
+
+async function throughput(): Promise<Row[]> {
   await buildWorker('bench/baseline', 'release');
   await using baseline = await BenchServer.start('bench/baseline/build');
-  const rate = await rates({ few, increment: { ...few, port: baseline.port, method: 'PUT', body: '' } });
-  const what = `Numbers, over ${FEW_KEYS} keys`;
-  return [
-    compare(what, rate.few, 'bare Durable Object increment', rate.increment),
-    await beside(what, rate.few, 'Postgres counter row', () => postgresCounterRate(FEW_KEYS)),
-  ];
+  await using server = await BenchServer.serve();
+  const http = await numbering(server, FEW_KEYS);
+  const direct = await rates({ http, increment: { ...http, port: baseline.port, method: 'PUT', body: '' } });
+
+  await server.define('client', DEFINITION);
+  const invoices = connect(server).series('client');
+  let sent = 0;
+  const issue = () => invoices.issue({ key: `tenant-${++sent % FEW_KEYS}`, ref: `order-${sent}` });
+  return withCounterRow(FEW_KEYS, async (connections) => {
+    const postgres = (ms: number) => callRate(connections, ms);
+    const callers = (ms: number) => callRate(Array(CONNECTIONS).fill(issue), ms);
+    const burst = (ms: number) => burstRate(issue, ms);
+    const requests = async (ms: number) => (await applyLoad(http, ms)).perSecond;
+    const rate = await ratesOf([postgres, callers, burst, requests], (side, ms) => side(ms));
+    const beside = (what: string, side: typeof postgres) => compare(what, rate(side), 'Postgres counter row', rate(postgres));
+    return [
+      beside(`\`issue()\` from ${CONNECTIONS} callers, over ${FEW_KEYS} keys`, callers),
+      beside(`\`issue()\`, ${figure(BURST)} calls at once`, burst),
+      beside('One number a request, over HTTP', requests),
+      compare('One number a request, over HTTP', direct.http, 'bare Durable Object increment', direct.increment),
+    ];
+  });
 }
 
 async function growth(server: BenchServer, few: Load): Promise<Row[]> {
@@ -78,8 +101,9 @@ async function costs(server: BenchServer, { path }: Load): Promise<Row[]> {
 export const series: Suite = {
   title: 'Series',
   async measure() {
+    const rows = await throughput();
     await using server = await BenchServer.start();
     const few = await numbering(server, FEW_KEYS);
-    return [...(await throughput(few)), ...(await growth(server, few)), ...(await costs(server, few))];
+    return [...rows, ...(await growth(server, few)), ...(await costs(server, few))];
   },
 };

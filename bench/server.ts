@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { JournalService } from '../pkg/src/cli/serve/journal.ts';
 import { newSecrets } from '../pkg/src/cli/serve/secrets.ts';
 import { startWorkerd, type Workerd } from '../pkg/src/cli/serve/workerd.ts';
+import { serve } from './serve.ts';
 import { scratchFolder } from './workers.ts';
 
 export interface Costs {
@@ -18,7 +19,7 @@ export class BenchServer implements AsyncDisposable {
   readonly token: string;
   readonly #stop: () => Promise<void>;
 
-  private constructor({ port, pid }: Workerd, token: string, stop: () => Promise<void>) {
+  private constructor({ port, pid }: Pick<Workerd, 'port' | 'pid'>, token: string, stop: () => Promise<void>) {
     this.port = port;
     this.pid = pid;
     this.url = `http://127.0.0.1:${port}`;
@@ -49,6 +50,12 @@ export class BenchServer implements AsyncDisposable {
       workerd.stop();
       await workerd.exited;
     });
+  }
+
+  /** `mintid serve` with its default journal. `pid` is the command's, and not workerd's. */
+  static async serve(): Promise<BenchServer> {
+    const served = await serve();
+    return new BenchServer(served, served.token, () => served[Symbol.asyncDispose]());
   }
 
   async send(method: string, path: string, body?: unknown, token = this.token): Promise<string> {

@@ -76,7 +76,8 @@ export class Host implements Listener {
     return this.#shared.waiting.size === 0;
   }
 
-  call(goal: number | 'open' | 'stock', timeoutMs: number | undefined, caller?: object): Promise<BigInt64Array> {
+  /** One ID comes as a `bigint`. */
+  call(goal: number | 'open' | 'stock', timeoutMs: number | undefined, caller?: object): Promise<bigint | BigInt64Array> {
     const want = (minter: Minter) => minter.want(goal, timeoutMs, Date.now(), performance.now());
     return this.enqueue(want, this.minter.strict, caller);
   }

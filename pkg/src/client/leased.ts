@@ -66,12 +66,16 @@ export class LeasedIds implements Ids {
       id = this.#host.minter.mint(Date.now());
       if (id >= 0n) this.#host.drive();
     }
-    return id >= 0n ? id : ((await this.take(1))[0] as bigint);
+    return id >= 0n ? id : ((await this.#wait(1)) as bigint);
   }
 
   async take(count: number, argument?: unknown): Promise<BigInt64Array> {
     if (argument !== undefined) refuseTime(argument);
-    checkCount(count);
+    const minted = await this.#wait(checkCount(count));
+    return typeof minted === 'bigint' ? BigInt64Array.of(minted) : minted;
+  }
+
+  #wait(count: number): Promise<bigint | BigInt64Array> {
     if (this.#isClosed) throw closed();
     return this.#host.call(count, this.#timeoutMs, this);
   }

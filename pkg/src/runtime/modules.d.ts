@@ -11,6 +11,11 @@ declare module 'workerd:host' {
 
 declare module 'cloudflare:workers' {
   export const env: Record<string, unknown>;
+  export class WorkerEntrypoint {
+    constructor(context: unknown, env: unknown);
+    ctx: unknown;
+    env: unknown;
+  }
   export function waitUntil(work: Promise<unknown>): void;
 }
 

@@ -1,14 +1,16 @@
 // The server's main module: the Rust Worker, inside what only JavaScript can do for it.
+import { WorkerEntrypoint } from 'cloudflare:workers';
 import * as rust from 'runtime:rust-worker';
 import { recoverFromKill } from './instance.ts';
 import { type ObjectState, ownNamespace } from './namespace.ts';
 import { siteOf } from './site.ts';
 
-export default class extends rust.default {
-  /** The runtime makes one for each request. */
-  constructor(context: unknown, env: unknown) {
-    recoverFromKill();
-    super(context, env);
+const { fetch } = rust.default.prototype;
+
+export default class extends WorkerEntrypoint {
+  async fetch(request: Request): Promise<Response> {
+    // Only worker-build's own class can replace the instance, but its proxies cost more than minting does.
+    return recoverFromKill() ? new rust.default(this.ctx, this.env).fetch(request) : fetch.call(this, request);
   }
 }
 

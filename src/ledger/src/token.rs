@@ -2,11 +2,11 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
-use hmac::digest::CtOutput;
+use ctutils::CtEq;
 use hmac::{Hmac, KeyInit, Mac};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
 
 use crate::json;
 use crate::series::text::{normalize, quote};
@@ -160,10 +160,10 @@ pub(crate) fn decode<T: DeserializeOwned>(part: &str) -> Option<T> {
     serde_json::from_slice(&BASE64.decode(part).ok()?).ok()
 }
 
-/// Compares in constant time. Hashing first hides the secret's length too.
+/// Compares in constant time. The secret is first cut or padded to the candidate's length, which hides its own too.
 pub fn is_secret(secret: &str, candidate: &str) -> bool {
-    let digest = |text: &str| CtOutput::<Sha256>::new(Sha256::digest(text));
-    digest(secret) == digest(candidate)
+    let fitted: Vec<u8> = (0..candidate.len()).map(|at| secret.as_bytes().get(at).copied().unwrap_or(0)).collect();
+    (fitted[..].ct_eq(candidate.as_bytes()) & secret.len().ct_eq(&candidate.len())).to_bool()
 }
 
 /// Makes a token.

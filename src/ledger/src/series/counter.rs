@@ -35,7 +35,7 @@ impl<'a> Counter<'a> {
         period: &'a str,
     ) -> Result<Self> {
         let last = register.last(key, period)?;
-        let (next, made) = last.as_ref().map_or((series.start.0, 0), |row| (row.entry.n.0 + 1, row.skips));
+        let (next, made) = last.map_or((series.start.0, 0), |(n, skips)| (n + 1, skips));
         // A counter that is in use can have had forgotten numbers, however late its period is.
         let applies = |skip: &&Skip| last.is_some() || *period <= *series.reset.period_of(skip.through);
         let owed =
@@ -49,21 +49,21 @@ impl<'a> Counter<'a> {
     }
 
     /// Jumps over the numbers that may be forgotten.
-    pub fn catch_up(&mut self, register: &mut Drafted<impl Store>, at_ms: u64) -> Result<()> {
+    pub fn catch_up(&mut self, register: &mut Drafted<impl Store>, at_ms: u64) {
         self.made = self.skips;
         match std::mem::take(&mut self.owed) {
-            0 => Ok(()),
+            0 => {}
             owed => self.jump(register, self.next.saturating_add(owed - 1).min(MAX_ID), RESTORE, at_ms),
         }
     }
 
     /// Records that the numbers through `past` are not to be issued, unless the counter is past them already.
-    pub fn jump(&mut self, register: &mut Drafted<impl Store>, past: u64, subject: &str, at_ms: u64) -> Result<()> {
+    pub fn jump(&mut self, register: &mut Drafted<impl Store>, past: u64, subject: &str, at_ms: u64) {
         if past < self.next {
-            return Ok(());
+            return;
         }
         let entry = Entry { skipped_from: Some(Decimal(self.next)), ..self.entry(past, subject, at_ms) };
-        self.append(register, entry).map(drop)
+        self.append(register, entry);
     }
 
     /// An entry of this counter, with no text or ref yet.
@@ -72,12 +72,10 @@ impl<'a> Counter<'a> {
         Entry { text: None, n: Decimal(n), key, period, reference: None, at_ms, subject, skipped_from: None }
     }
 
-    pub fn append(&mut self, register: &mut Drafted<impl Store>, entry: Entry) -> Result<Row> {
+    pub fn append(&mut self, register: &mut Drafted<impl Store>, entry: Entry) {
         debug_assert_eq!(entry.skipped_from.unwrap_or(entry.n).0, self.next, "the register has no holes");
-        let row = Row { entry, skips: self.made };
-        register.append(&row)?;
-        self.next = row.entry.n.0 + 1;
-        Ok(row)
+        self.next = entry.n.0 + 1;
+        register.append(Row { entry, skips: self.made });
     }
 
     /// Notes that the next row was written after `made` skips.

@@ -4,17 +4,24 @@ use std::collections::BTreeMap;
 
 use mintid::Result;
 
-use super::register::{MemoryRegister, Place, Register, Row};
+use super::register::{Place, Row};
 use crate::store::Store;
 
 /// What some commands would add to a stripe.
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     rows: Vec<Row>,
-    index: MemoryRegister,
+    /// Where in `rows` each key has its refs, and the last row of each period.
+    keys: BTreeMap<String, KeyIndex>,
     bytes: usize,
     /// What each subject has then used in a period.
     usage: BTreeMap<(u64, String), u64>,
+}
+
+#[derive(Debug, Default)]
+struct KeyIndex {
+    refs: BTreeMap<String, usize>,
+    periods: BTreeMap<String, usize>,
 }
 
 impl Draft {
@@ -28,7 +35,12 @@ impl Draft {
 
     pub fn commit(self, store: &mut impl Store) -> Result<()> {
         self.usage.iter().try_for_each(|((period_ms, subject), used)| store.set_usage(*period_ms, subject, *used))?;
-        self.rows.iter().try_for_each(|row| store.register()?.append(row))
+        if self.rows.is_empty() { Ok(()) } else { store.register()?.append_all(&self.rows) }
+    }
+
+    /// The row of a key that has this ref, if it is one of these.
+    pub(super) fn find(&self, key: &str, reference: &str) -> Option<&Row> {
+        Some(&self.rows[*self.keys.get(key)?.refs.get(reference)?])
     }
 }
 
@@ -48,25 +60,26 @@ impl<S: Store> Drafted<'_, S> {
         self.draft.usage.insert((period_ms, subject.to_owned()), used);
     }
 
-    pub fn append(&mut self, row: &Row) -> Result<()> {
+    pub fn append(&mut self, row: Row) {
+        let (at, index) = (self.draft.rows.len(), self.draft.keys.entry(row.entry.key.clone()).or_default());
+        index.refs.extend(row.entry.reference.clone().map(|reference| (reference, at)));
+        index.periods.insert(row.entry.period.clone(), at);
         self.draft.bytes += row.bytes();
-        self.draft.rows.push(row.clone());
-        self.draft.index.append(row)
+        self.draft.rows.push(row);
     }
 
     pub fn find(&mut self, key: &str, reference: &str) -> Result<Option<Row>> {
-        self.draft
-            .index
-            .find(key, reference)?
-            .map_or_else(|| self.store.register()?.find(key, reference), |row| Ok(Some(row)))
+        let drafted = self.draft.find(key, reference).cloned();
+        drafted.map_or_else(|| self.store.register()?.find(key, reference), |row| Ok(Some(row)))
     }
 
-    /// The last row of a counter.
-    pub fn last(&mut self, key: &str, period: &str) -> Result<Option<Row>> {
-        self.draft
-            .index
-            .last(key, period)?
-            .map_or_else(|| self.store.register()?.last(key, period), |row| Ok(Some(row)))
+    /// The number and the skips of a counter's last row.
+    pub fn last(&mut self, key: &str, period: &str) -> Result<Option<(u64, u32)>> {
+        let end = |row: &Row| (row.entry.n.0, row.skips);
+        match self.draft.keys.get(key).and_then(|index| index.periods.get(period)) {
+            Some(at) => Ok(Some(end(&self.draft.rows[*at]))),
+            None => Ok(self.store.register()?.last(key, period)?.as_ref().map(end)),
+        }
     }
 
     /// Whether the register has any row of a key.

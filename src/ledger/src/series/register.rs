@@ -7,6 +7,7 @@ use std::ops::Bound;
 use serde::{Deserialize, Serialize};
 
 use super::date::Date;
+use super::message::Document;
 use crate::stored::RowV1;
 use mintid::internal::Decimal;
 use mintid::{IssuedNumber, Result};
@@ -129,6 +130,16 @@ pub trait Register {
     fn range(&mut self, from: &Place, through: Option<&Place>, limit: u32) -> Result<Vec<Row>>;
     /// How much storage the stripe takes.
     fn bytes(&mut self) -> Result<u64>;
+
+    /// Adds rows in order. Storage that charges for each call can do better than one at a time.
+    fn append_all(&mut self, rows: &[Row]) -> Result<()> {
+        rows.iter().try_for_each(|row| self.append(row))
+    }
+
+    /// The rows that these documents have, in any order.
+    fn find_all(&mut self, documents: &[Document]) -> Result<Vec<Row>> {
+        documents.iter().filter_map(|document| self.find(&document.key, &document.reference).transpose()).collect()
+    }
 }
 
 /// The register of a [`MemoryStore`](crate::MemoryStore).

@@ -1,5 +1,7 @@
 //! What one stripe of a series does with each command.
 
+use std::collections::BTreeMap;
+
 use super::counter::{ADMIN, Counter, RESTORE};
 use super::date::first_day;
 use super::draft::{Draft, Drafted};
@@ -81,18 +83,26 @@ impl<S: Store> Stripe<'_, S> {
 
     /// A document that is refused holds no other up. Only a failure of the storage fails them all.
     fn issue_all(&mut self, documents: Vec<Document>, caller: &Caller) -> Result<Vec<Result<IssuedNumber>>> {
-        let issue = |document| match self.issue(document, caller) {
+        let rows = self.register.store.register()?.find_all(&documents)?;
+        let stored =
+            rows.iter().filter_map(|row| Some(((&*row.entry.key, row.entry.reference.as_deref()?), row))).collect();
+        let issue = |document| match self.issue(document, caller, &stored) {
             Err(error) if matches!(error.code, Code::StorageFailed) => Err(error),
             result => Ok(result),
         };
         documents.into_iter().map(issue).collect()
     }
 
-    fn issue(&mut self, Document { key, reference, date }: Document, caller: &Caller) -> Result<IssuedNumber> {
+    fn issue(
+        &mut self,
+        Document { key, reference, date }: Document,
+        caller: &Caller,
+        stored: &BTreeMap<(&str, &str), &Row>,
+    ) -> Result<IssuedNumber> {
         let key = key.as_str();
         // Before any check that depends on the day or the quota: a retry must get its number whatever has changed.
-        if let Some(row) = self.register.find(key, &reference)? {
-            return Ok(row.entry.into_number(true));
+        if let Some(row) = stored.get(&(key, &*reference)).copied().or(self.register.draft.find(key, &reference)) {
+            return Ok(row.entry.clone().into_number(true));
         }
         if self.register.draft.bytes() > MAX_DRAFT_BYTES {
             return Err(Error::new(Code::Unavailable, "this write is full; ask again").retry_after(0));
@@ -108,13 +118,14 @@ impl<S: Store> Stripe<'_, S> {
         }
 
         let register = &mut self.register;
-        counter.catch_up(register, self.now_ms)?;
+        counter.catch_up(register, self.now_ms);
         let entry = Entry {
             text: Some(self.series.format.write(n, key, date)),
             reference: Some(reference),
             ..counter.entry(n, caller.subject().unwrap_or(ADMIN), self.now_ms)
         };
-        Ok(counter.append(register, entry)?.entry.into_number(false))
+        counter.append(register, entry.clone());
+        Ok(entry.into_number(false))
     }
 
     /// Counts one entry against a subject's quota. Keys are rows of the register too, so this bounds them as well.
@@ -135,8 +146,8 @@ impl<S: Store> Stripe<'_, S> {
         let mut counter = self.open_counter(&past.key, &past.period)?;
         if counter.upcoming().is_some_and(|n| n <= past.n.0) {
             let register = &mut self.register;
-            counter.catch_up(register, self.now_ms)?;
-            counter.jump(register, past.n.0, ADMIN, self.now_ms)?;
+            counter.catch_up(register, self.now_ms);
+            counter.jump(register, past.n.0, ADMIN, self.now_ms);
         }
         Ok(counter.upcoming())
     }
@@ -156,17 +167,17 @@ impl<S: Store> Stripe<'_, S> {
                     // What lies between was issued, and is not among these rows.
                     let first = entry.skipped_from.unwrap_or(entry.n).0.clamp(counter.next, place.n.0);
                     if first > counter.next {
-                        counter.jump(register, first - 1, RESTORE, self.now_ms)?;
+                        counter.jump(register, first - 1, RESTORE, self.now_ms);
                     }
                     counter.resume_from(skips);
                     counter.append(
                         register,
                         Entry { skipped_from: entry.skipped_from.and(Some(Decimal(first))), ..entry },
-                    )?;
+                    );
                 }
                 None if entry.reference.is_none() => {}
                 _ => {
-                    counter.jump(register, place.n.0, RESTORE, self.now_ms)?;
+                    counter.jump(register, place.n.0, RESTORE, self.now_ms);
                     conflicts += 1;
                 }
             }

@@ -8,7 +8,7 @@ use wasm_bindgen::prelude::*;
 use crate::NONE;
 use crate::convert::{Caught, device, grant, jitter, ms, now, numbers};
 use crate::past::Past;
-use crate::writer::to_array;
+use crate::writer::to_ids;
 
 #[wasm_bindgen(typescript_custom_section)]
 const ACTION: &str = "export type Action =
@@ -221,7 +221,7 @@ impl Minter {
         let plain = |kind, key: Key, value| action(kind, key as f64, value, JsValue::UNDEFINED, 0.0);
         Ok(match self.minter.poll(call.map(ms), now(wall, steady)) {
             Action::Deliver(call, Minted { number: Some(number), .. }) => plain(Kind::Deliver, call, to_js(&number)?),
-            Action::Deliver(call, minted) => plain(Kind::Deliver, call, to_array(minted).into()),
+            Action::Deliver(call, minted) => plain(Kind::Deliver, call, to_ids(minted)),
             Action::Reject(call, rejection) => plain(Kind::Reject, call, self.rejection_to_js(rejection)),
             Action::Send(request) => {
                 let body = request.lease.as_ref().map(to_js).or(request.numbers.as_ref().map(to_js));

@@ -34,6 +34,12 @@ pub(super) fn new_minter() -> Result<Rc<RefCell<Minter>>> {
     Minter::new(options).map(|minter| Rc::new(minter.into()))
 }
 
+/// The fast path: an ID, if no call waits and nothing needs deciding.
+pub fn mint_unchecked(source: &CachedSource) -> Option<u64> {
+    let mut minter = source.minter.borrow_mut();
+    if minter.is_idle() { minter.mint_unchecked(now_ms()) } else { None }
+}
+
 pub async fn mint(source: &Rc<CachedSource>, bindings: &Bindings, context: &Context, count: u32) -> Result<Minted> {
     let fetch = |request, is_ahead| {
         let (source, bindings) = (source.clone(), bindings.clone());

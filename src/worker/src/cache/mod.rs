@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use mintid::client::Minted;
-use mintid::{Code, Error, Lease, LeaseRequest, Result};
+use mintid::{Code, Error, Lease, LeaseRequest, Result, Run};
 use mintid_ledger::{Caller, GrantRequest, Record};
 use worker::Context;
 
@@ -133,7 +133,11 @@ pub async fn mint(
         Box::pin(source.refresh(bindings)).await;
     }
     source.admit(subject)?;
-    let minted = host::mint(&source, bindings, context, count).await?;
+    if let Some(first) = (count == 1).then(|| host::mint_unchecked(&source)).flatten() {
+        return Ok(Minted { runs: vec![Run { first, count: 1, step: 1 }], ..Minted::default() });
+    }
+    // Boxed, so that the path above does not carry its state.
+    let minted = Box::pin(host::mint(&source, bindings, context, count)).await?;
     source.admit(subject).map(|()| minted)
 }
 

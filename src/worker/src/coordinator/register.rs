@@ -1,8 +1,10 @@
 //! A series' register in SQLite.
 
+use std::collections::BTreeMap;
+
 use mintid::Result;
 use mintid::internal::Decimal;
-use mintid_ledger::series::{Entry, Place, Register, Row};
+use mintid_ledger::series::{Document, Entry, Place, Register, Row};
 use serde::Deserialize;
 use worker::SqlStorageValue;
 
@@ -17,7 +19,16 @@ const SCHEMA: &str = "
     ) WITHOUT ROWID;
     CREATE UNIQUE INDEX IF NOT EXISTS register_by_ref ON register (key, ref)";
 
-pub struct SqlRegister(Database);
+/// The most that a Durable Object binds to one statement.
+const MAX_VALUES: usize = 100;
+const COLUMNS: usize = 9;
+const MAX_KEPT_ROWS: usize = 1_024;
+
+pub struct SqlRegister {
+    database: Database,
+    /// The last row of each key that was written lately. Only this object writes them.
+    latest: BTreeMap<String, Row>,
+}
 
 #[derive(Deserialize)]
 struct Columns {
@@ -42,32 +53,72 @@ fn values(place: &Place) -> [SqlStorageValue; 3] {
     [place.key.as_str().into(), place.period.as_str().into(), wide(place.n.0)]
 }
 
+fn columns(Row { entry, skips }: &Row) -> [SqlStorageValue; COLUMNS] {
+    [
+        entry.key.as_str().into(),
+        entry.period.as_str().into(),
+        wide(entry.n.0),
+        entry.reference.clone().into(),
+        entry.text.clone().into(),
+        number(entry.at_ms),
+        entry.subject.as_str().into(),
+        entry.skipped_from.map_or(SqlStorageValue::Null, |first| wide(first.0)),
+        number(*skips),
+    ]
+}
+
+fn repeat(placeholders: &str, count: usize) -> String {
+    vec![placeholders; count].join(", ")
+}
+
 impl SqlRegister {
     /// Creates the table if need be. Only a series has one.
     pub fn open(database: Database) -> Result<Self> {
         database.write(SCHEMA, [])?;
-        Ok(Self(database))
+        Ok(Self { database, latest: BTreeMap::new() })
     }
 
     fn rows(&self, query: &str, values: impl Into<Vec<SqlStorageValue>>) -> Result<Vec<Row>> {
-        Ok(self.0.rows::<Columns>(query, values)?.into_iter().map(Row::from).collect())
+        Ok(self.database.rows::<Columns>(query, values)?.into_iter().map(Row::from).collect())
     }
 }
 
 impl Register for SqlRegister {
-    fn append(&mut self, Row { entry, skips }: &Row) -> Result<()> {
-        let values = [
-            entry.key.as_str().into(),
-            entry.period.as_str().into(),
-            wide(entry.n.0),
-            entry.reference.clone().into(),
-            entry.text.clone().into(),
-            number(entry.at_ms),
-            entry.subject.as_str().into(),
-            entry.skipped_from.map_or(SqlStorageValue::Null, |first| wide(first.0)),
-            number(*skips),
-        ];
-        self.0.write("INSERT INTO register VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+    fn append(&mut self, row: &Row) -> Result<()> {
+        self.append_all(std::slice::from_ref(row))
+    }
+
+    fn append_all(&mut self, rows: &[Row]) -> Result<()> {
+        // Nothing is kept past a write that fails half way.
+        let mut latest = std::mem::take(&mut self.latest);
+        for rows in rows.chunks(MAX_VALUES / COLUMNS) {
+            // Without OR FAIL, SQLite would copy each page first, so that it could undo the whole statement.
+            let query =
+                format!("INSERT OR FAIL INTO register VALUES {}", repeat("(?, ?, ?, ?, ?, ?, ?, ?, ?)", rows.len()));
+            self.database.write(&query, Vec::from_iter(rows.iter().flat_map(columns)))?;
+        }
+        if latest.len() > MAX_KEPT_ROWS {
+            latest.clear();
+        }
+        let mut by_key = BTreeMap::new();
+        by_key.extend(rows.iter().map(|row| (&row.entry.key, row)));
+        latest.extend(by_key.into_iter().map(|(key, row)| (key.clone(), row.clone())));
+        self.latest = latest;
+        Ok(())
+    }
+
+    fn find_all(&mut self, documents: &[Document]) -> Result<Vec<Row>> {
+        let mut found = Vec::new();
+        for documents in documents.chunks(MAX_VALUES / 2) {
+            let query = format!(
+                "WITH asked (key, ref) AS (VALUES {})
+                 SELECT register.* FROM asked CROSS JOIN register INDEXED BY register_by_ref USING (key, ref)",
+                repeat("(?, ?)", documents.len())
+            );
+            let values = documents.iter().flat_map(|document| [&document.key, &document.reference]);
+            found.extend(self.rows(&query, Vec::from_iter(values.map(|text| text.as_str().into())))?);
+        }
+        Ok(found)
     }
 
     fn find(&mut self, key: &str, reference: &str) -> Result<Option<Row>> {
@@ -82,6 +133,9 @@ impl Register for SqlRegister {
     }
 
     fn last(&mut self, key: &str, period: &str) -> Result<Option<Row>> {
+        if let Some(row) = self.latest.get(key).filter(|row| row.entry.period == period) {
+            return Ok(Some(row.clone()));
+        }
         let query = "SELECT * FROM register WHERE key = ? AND period = ? ORDER BY n DESC LIMIT 1";
         Ok(self.rows(query, [key.into(), period.into()])?.pop())
     }
@@ -95,6 +149,6 @@ impl Register for SqlRegister {
     }
 
     fn bytes(&mut self) -> Result<u64> {
-        Ok(self.0.bytes())
+        Ok(self.database.bytes())
     }
 }
