@@ -19,9 +19,9 @@ const embedded = (namespace: string) => `import { env } from 'cloudflare:workers
 const FAR_AWAY = `{ getByName: (name) => ({
   fetch: (...call) => scheduler.wait(${DELAY_MS}).then(() => env.COORDINATOR.getByName(name).fetch(...call)) }) }`;
 
-const STANDALONE = `import Server from 'mintid/worker';
+const STANDALONE = `import worker from 'mintid/worker';
   export { Coordinator } from 'mintid/worker';
-  export default { fetch: (request, env, context) => new Server(context, { ...env, COORDINATOR: ${FAR_AWAY} }).fetch(request) };`;
+  export default { fetch: (request, env, context) => worker.fetch(request, { ...env, COORDINATOR: ${FAR_AWAY} }, context) };`;
 
 /** Each sample is a new workerd on the same storage, so the object is cold too. */
 async function firstId(what: string, source: string, prepare: (server: BenchServer) => Promise<unknown>): Promise<Row> {

@@ -19,13 +19,13 @@ const [STEP_MS, MINUTE_MS] = [10_000, 60_000];
 const SNOWFLAKE_HOLDERS = 4;
 
 /** A request for /step moves its clock on. */
-const STEPPED = `import Server from 'mintid/worker';
+const STEPPED = `import worker from 'mintid/worker';
   export { Coordinator } from 'mintid/worker';
   let nowMs;
   const realNow = Date.now;
   Date.now = () => (nowMs ??= realNow());
   export default { fetch: (request, env, context) => request.url.endsWith('/step')
-    ? new Response(nowMs += ${STEP_MS}) : new Server(context, env).fetch(request) };`;
+    ? new Response(nowMs += ${STEP_MS}) : worker.fetch(request, env, context) };`;
 
 /** An empty journal, which counts what it is asked. */
 async function newJournal(minio: Minio, { env }: Endpoint) {

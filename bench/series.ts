@@ -40,13 +40,14 @@ async function throughput(): Promise<Row[]> {
   const invoices = connect(server).series('client');
   let sent = 0;
   const issue = () => invoices.issue({ key: `tenant-${++sent % FEW_KEYS}`, ref: `order-${sent}` });
-  return withCounterRow(FEW_KEYS, async (connections) => {
+  return await withCounterRow(FEW_KEYS, async (connections) => {
     const postgres = (ms: number) => callRate(connections, ms);
     const callers = (ms: number) => callRate(Array(CONNECTIONS).fill(issue), ms);
     const burst = (ms: number) => burstRate(issue, ms);
     const requests = async (ms: number) => (await applyLoad(http, ms)).perSecond;
     const rate = await ratesOf([postgres, callers, burst, requests], (side, ms) => side(ms));
-    const beside = (what: string, side: typeof postgres) => compare(what, rate(side), 'Postgres counter row', rate(postgres));
+    const beside = (what: string, side: typeof postgres) =>
+      compare(what, rate(side), 'Postgres counter row', rate(postgres));
     return [
       beside(`\`issue()\` from ${CONNECTIONS} callers, over ${FEW_KEYS} keys`, callers),
       beside(`\`issue()\`, ${figure(BURST)} calls at once`, burst),

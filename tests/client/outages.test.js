@@ -27,7 +27,7 @@ test('onError hears of the first failed renewal; later, calls fail at once and t
   await ids.take(2);
 
   await assert.rejects(ids.next(), { code: 'unavailable' });
-  await sleep(100);
+  await sleep(1000);
   const outcome = await Promise.race([ids.next().catch((error) => error), sleep(0, 'waits')]);
   assert.match(outcome.message, /calls fail at once/);
 

@@ -1,5 +1,5 @@
 // The Worker under Cloudflare's clock, which moves only at I/O. With CLOCK=stopped it never moves at all.
-import Worker, { Coordinator as RunningCoordinator } from './index.js';
+import worker, { Coordinator as RunningCoordinator } from './index.js';
 
 const trueNow = Date.now;
 const trueSetTimeout = setTimeout;
@@ -30,10 +30,10 @@ export class Coordinator extends RunningCoordinator {
   }
 }
 
-export default class extends Worker {
-  fetch(request) {
+export default {
+  fetch(request, env, context) {
     onIo();
-    isStopped = this.env.CLOCK === 'stopped';
-    return request.url.endsWith('/clock') ? Response.json(counts) : super.fetch(request);
-  }
-}
+    isStopped = env.CLOCK === 'stopped';
+    return request.url.endsWith('/clock') ? Response.json(counts) : worker.fetch(request, env, context);
+  },
+};

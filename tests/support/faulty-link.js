@@ -1,6 +1,6 @@
 // Stands in front of the Worker and spoils its calls to Durable Objects as the header x-faults says: a JSON object
 // from an object's name, or *, to the faults of its next calls. The header x-calls of the response lists the calls.
-import Worker from './index.js';
+import worker from './index.js';
 
 export { Coordinator } from './index.js';
 
@@ -38,7 +38,7 @@ export default {
         },
       };
     };
-    const response = await new Worker(context, { ...env, COORDINATOR: { getByName } }).fetch(request);
+    const response = await worker.fetch(request, { ...env, COORDINATOR: { getByName } }, context);
     response.headers.set('x-calls', JSON.stringify(calls.slice(0, MAX_LISTED)));
     response.headers.set('x-call-count', calls.length);
     return response;

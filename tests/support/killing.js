@@ -1,6 +1,6 @@
 // Stands in front of the Worker, and kills the request that has the header x-kill inside wasm, while the minter or the
 // ledger is in use. `abort` stops execution as the CPU limit does: nothing can catch it, and no clean-up runs.
-import Worker, { Coordinator as Served } from './index.js';
+import worker, { Coordinator as Served } from './index.js';
 
 let target;
 let kills = 0;
@@ -35,6 +35,6 @@ export default {
     target = request.headers.get('x-kill');
     // The minter asks for jitter as it takes in a reply.
     if (target === 'worker') killAt(Math, 'random', context);
-    return new Worker(context, env).fetch(request);
+    return worker.fetch(request, env, context);
   },
 };

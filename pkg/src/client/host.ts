@@ -77,7 +77,11 @@ export class Host implements Listener {
   }
 
   /** One ID comes as a `bigint`. */
-  call(goal: number | 'open' | 'stock', timeoutMs: number | undefined, caller?: object): Promise<bigint | BigInt64Array> {
+  call(
+    goal: number | 'open' | 'stock',
+    timeoutMs: number | undefined,
+    caller?: object,
+  ): Promise<bigint | BigInt64Array> {
     const want = (minter: Minter) => minter.want(goal, timeoutMs, Date.now(), performance.now());
     return this.enqueue(want, this.minter.strict, caller);
   }

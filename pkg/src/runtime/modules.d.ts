@@ -11,11 +11,6 @@ declare module 'workerd:host' {
 
 declare module 'cloudflare:workers' {
   export const env: Record<string, unknown>;
-  export class WorkerEntrypoint {
-    constructor(context: unknown, env: unknown);
-    ctx: unknown;
-    env: unknown;
-  }
   export function waitUntil(work: Promise<unknown>): void;
 }
 
@@ -30,5 +25,8 @@ declare module 'runtime:rust-worker' {
 
 /** The server's main module, which is built from `worker/server.ts`. */
 declare module 'runtime:worker' {
-  export { Coordinator, default } from 'runtime:rust-worker';
+  export { Coordinator } from 'runtime:rust-worker';
+
+  const worker: { fetch(request: Request, env: unknown, context: unknown): Response | Promise<Response> };
+  export default worker;
 }

@@ -1,5 +1,5 @@
 import { env, waitUntil } from 'cloudflare:workers';
-import Server from 'runtime:worker';
+import server from 'runtime:worker';
 import { type Admin, connectAdmin } from '../admin/client.ts';
 import { toJson } from '../admin/routes.ts';
 import type { Definition } from '../admin/sources.ts';
@@ -68,7 +68,7 @@ class Embedding implements Listener {
   }
 
   /** Runs the server's routes in this isolate. A trusted call needs no token. */
-  run(request: Request, isTrusted: boolean): Promise<Response> {
+  async run(request: Request, isTrusted: boolean): Promise<Response> {
     const embedding = {
       id: this.#id,
       isTrusted,
@@ -77,7 +77,7 @@ class Embedding implements Listener {
       declared: (name: string) => this.#declared.get(name),
     };
     const bindings = { ...env, ASSETS: undefined, COORDINATOR: this.namespace, 'mintid embedding': embedding };
-    return new Server({ waitUntil }, bindings).fetch(request);
+    return server.fetch(request, bindings, { waitUntil });
   }
 }
 

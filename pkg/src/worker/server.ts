@@ -1,5 +1,4 @@
 // The server's main module: the Rust Worker, inside what only JavaScript can do for it.
-import { WorkerEntrypoint } from 'cloudflare:workers';
 import * as rust from 'runtime:rust-worker';
 import { recoverFromKill } from './instance.ts';
 import { type ObjectState, ownNamespace } from './namespace.ts';
@@ -7,12 +6,12 @@ import { siteOf } from './site.ts';
 
 const { fetch } = rust.default.prototype;
 
-export default class extends WorkerEntrypoint {
-  async fetch(request: Request): Promise<Response> {
-    // Only worker-build's own class can replace the instance, but its proxies cost more than minting does.
-    return recoverFromKill() ? new rust.default(this.ctx, this.env).fetch(request) : fetch.call(this, request);
-  }
-}
+export default {
+  fetch(request: Request, env: unknown, ctx: unknown): Response | Promise<Response> {
+    // Only worker-build's own class can replace the instance, but it and its proxies cost more than minting does.
+    return recoverFromKill() ? new rust.default(ctx, env).fetch(request) : fetch.call({ env, ctx }, request);
+  },
+};
 
 export class Coordinator {
   readonly #object: rust.Coordinator;

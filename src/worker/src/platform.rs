@@ -62,6 +62,10 @@ extern "C" {
     #[wasm_bindgen(method, js_name = toString)]
     pub fn text(this: &ObjectId) -> String;
 
+    pub type Headers;
+    #[wasm_bindgen(method)]
+    pub fn get(this: &Headers, name: &JsValue) -> Option<String>;
+
     pub type Fetcher;
     #[wasm_bindgen(method, catch)]
     pub fn fetch(this: &Fetcher, request: &Request) -> Result<Promise, Thrown>;

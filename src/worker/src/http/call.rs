@@ -1,17 +1,19 @@
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::pin::pin;
 
 use futures_util::TryStreamExt;
 use futures_util::future::{Either, select};
 use mintid::{Code, Error, Result};
 use serde_json::Value;
-use wasm_bindgen::JsCast;
+use wasm_bindgen::{JsCast, JsValue};
 use worker::js_sys::Uint8Array;
 use worker::wasm_bindgen_futures::JsFuture;
-use worker::web_sys::{Headers, Request};
+use worker::web_sys::Request;
 use worker::{Context, Env};
 
-use crate::platform::{Bindings, sleep};
+use crate::platform::{Bindings, Headers, sleep};
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
 /// Enough for a client's largest batch, even if JSON has to escape all of its text.
@@ -21,6 +23,11 @@ const MAX_LARGE_BODY_BYTES: usize = 4_096 * 1024;
 const BODY_SECONDS: u64 = 10;
 const LARGE_BODY_SECONDS: u64 = 60;
 const MAX_COUNT: u32 = mintid::internal::MAX_TICKETS;
+
+thread_local! {
+    /// Headers' names as JavaScript has them, since making such a string costs as much as looking the header up.
+    static NAMES: RefCell<BTreeMap<&'static str, JsValue>> = RefCell::default();
+}
 
 /// One request, and what came with it.
 pub struct Call {
@@ -34,7 +41,7 @@ pub struct Call {
 
 impl Call {
     pub fn new(request: Request, env: Env, context: Context) -> Self {
-        let (method, headers, url) = (request.method(), request.headers(), request.url());
+        let (method, headers, url) = (request.method(), request.headers().unchecked_into(), request.url());
         Self { request, bindings: env.unchecked_into(), context, method, headers, url }
     }
 
@@ -53,8 +60,8 @@ impl Call {
         form_field(self.query().as_bytes(), name)
     }
 
-    pub fn header(&self, name: &str) -> Option<String> {
-        self.headers.get(name).ok().flatten()
+    pub fn header(&self, name: &'static str) -> Option<String> {
+        NAMES.with_borrow_mut(|names| self.headers.get(names.entry(name).or_insert_with(|| name.into())))
     }
 
     /// A query parameter that is `true` or `false`, and false by default.
