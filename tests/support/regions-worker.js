@@ -1,7 +1,7 @@
 // A Worker that is both a server and an application, on a network with simulated distances. Local workerd ignores locations.
 import { env } from 'cloudflare:workers';
 import { reset } from 'mintid/testing';
-import Server, { embed, Coordinator as ReachableCoordinator } from 'mintid/worker';
+import worker, { embed, Coordinator as ReachableCoordinator } from 'mintid/worker';
 
 /** Round trips from this isolate, which is in Europe. */
 const DISTANCES_MS = { weur: 5, enam: 80, apac: 200 };
@@ -46,7 +46,7 @@ let sources = {
 function serve(request, context, variables) {
   const continent = request.headers.get('x-continent') ?? 'EU';
   const bindings = { ...env, ...variables, COORDINATOR: namespace };
-  return new Server(context, bindings).fetch(new Request(request, { cf: { continent } }));
+  return worker.fetch(new Request(request, { cf: { continent } }), bindings, context);
 }
 
 const CONTROLS = {
