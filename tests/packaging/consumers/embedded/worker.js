@@ -158,10 +158,9 @@ const ROUTES = {
     const mint = FORMATS[format];
     mint();
     reseed();
-    // The glue catches a failed draw, so the kill comes as it stores the exception.
-    const wasKilled = await killIn(WebAssembly.Table.prototype, 'set', () =>
-      killIn(crypto, 'getRandomValues', async () => mint()),
-    );
+    // A draw that fails is tried once more. The glue catches that, so the kill comes as it stores the exception.
+    const failingDraw = (work) => () => killIn(crypto, 'getRandomValues', work);
+    const wasKilled = await killIn(WebAssembly.Table.prototype, 'set', failingDraw(failingDraw(async () => mint())));
     const ids = Array.from({ length: 100 }, () => mint());
     reseed();
     return { wasKilled, distinct: new Set([...ids, mint()]).size };
