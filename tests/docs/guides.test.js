@@ -1,6 +1,8 @@
 // Each guide's steps print what the guide shows. The server's guide runs in recovery.test.js, and the Worker's in
 // tests/operations/embed.test.js.
 import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { launchChromium } from '../../scripts/chromium.ts';
 import { freePort, startPostgres } from '../../scripts/postgres.ts';
@@ -20,6 +22,8 @@ test('an offline app', async (t) => {
   t.after(() => browser.close());
   const ports = { 8787: new URL(server.url).port, 8000: await freePort() };
   const reader = new Reader(t, { server, ports, env: { MINTID_TOKEN_KEY: TOKEN_KEY } });
+  mkdirSync(join(reader.folder, 'ids'));
+  writeFileSync(join(reader.folder, 'ids/secrets.json'), JSON.stringify({ MINTID_TOKEN_KEY: TOKEN_KEY }));
   await reader.follow('docs/guides/offline.md');
   const stopApp = await reader.start('node app.mjs');
 
