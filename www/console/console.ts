@@ -1,7 +1,6 @@
 // Locks and unlocks the console, and keeps track of which source is selected.
 import type { Listing, Source } from 'mintid/admin';
-import { byId, download, el, field, fill, redraw, say, showFor, typed } from '../lib/dom.ts';
-import { codeOf } from '../lib/explain.ts';
+import { byId, download, field, fill, redraw, say, showFor, typed } from '../lib/dom.ts';
 import { onPress, onSubmit, Task } from '../lib/task.ts';
 import { type Detail, drawDetail, loadDetail } from './detail.ts';
 import { startEditor, updateEditor } from './editor.ts';
@@ -13,9 +12,6 @@ import { startLookups } from './lookups.ts';
 import { type Desk, openSession, type Session } from './session.ts';
 import { startSteps, updateSteps } from './steps.ts';
 import { runHolders } from './traffic.ts';
-
-const RETIRED =
-  'Retired: callers are told that it does not exist. Create it with the same definition to bring it back.';
 
 const unlockForm = byId<HTMLFormElement>('console-unlock');
 const tools = byId('console-tools');
@@ -35,6 +31,7 @@ function unlocked(): Session {
 
 const desk: Desk = {
   admin: () => unlocked().admin,
+  register: (name, query) => unlocked().register(name, query),
   source: () => seen as Source,
   async refresh(name) {
     await listFeed.refresh();
@@ -53,9 +50,14 @@ const journalFeed = new Feed({
   card: byId('console-journal'),
   everyMs: 30_000,
   load: () => desk.admin().journal.health(),
-  draw: (health) => redraw(byId('journal-health'), journalHealth(health)),
+  draw: (health) => redraw(byId('journal-health'), ...journalHealth(health)),
 });
-const sourceFeed = new Feed({ card: byId('console-source'), everyMs: 1_000, load: loadSelected, draw: showSelected });
+const sourceFeed = new Feed({
+  card: byId('console-source'),
+  everyMs: 1_000,
+  load: () => loadDetail(desk.admin(), selected as string),
+  draw: showSelected,
+});
 
 function showList(sources: Listing[]): void {
   list.show(sources);
@@ -68,26 +70,26 @@ async function summarizeShown(): Promise<void> {
   for (const { name, retired } of list.shown) if (!retired) list.summarize(await desk.admin().get(name));
 }
 
-/** `undefined` for a retired source. */
-async function loadSelected(): Promise<Detail | undefined> {
-  const name = selected as string;
-  if (list.isRetired(name)) return undefined;
-  try {
-    return await loadDetail(desk.admin(), name);
-  } catch (error) {
-    if (codeOf(error) === 'unknown_source') await listFeed.refresh();
-    if (list.isRetired(name)) return undefined;
-    throw error;
-  }
+/** What decides which tools a source has. */
+function traits(source: Source): string[] {
+  if (source.state.retired) return [source.kind, 'retired'];
+  const isRegional = source.kind !== 'series' && source.regions !== undefined;
+  const isLeased = source.kind === 'snowflake' || (source.kind === 'sequence' && source.order === 'cached');
+  return [
+    source.kind,
+    'live',
+    isRegional ? '' : `striped-${source.kind}`,
+    `live-${source.kind}`,
+    isLeased ? 'leased' : '',
+  ];
 }
 
-function showSelected(detail: Detail | undefined): void {
+function showSelected(detail: Detail): void {
   const isFirst = seen === undefined;
-  seen = detail?.source;
-  tools.hidden = !seen;
-  showFor(byId('console-source'), seen?.kind ?? '');
-  redraw(byId('console-detail'), ...(detail ? drawDetail(detail) : [el('p', 'warning', RETIRED)]));
-  if (!seen) return;
+  seen = detail.source;
+  tools.hidden = false;
+  showFor(byId('console-source'), ...traits(seen));
+  redraw(byId('console-detail'), ...drawDetail(detail));
   list.summarize(seen);
   updateEditor(seen);
   updateSteps(seen);
@@ -101,7 +103,7 @@ async function select(name: string | undefined): Promise<void> {
   traffic.clear();
   for (const form of tools.querySelectorAll('form')) form.reset();
   tools.hidden = true;
-  showFor(byId('console-source'), '');
+  showFor(byId('console-source'));
   fill(byId('console-detail'));
   say(byId('console-name'), name ?? 'No sources yet');
   list.mark(name);

@@ -10,8 +10,8 @@ import type {
   WindowLease,
 } from 'mintid/admin';
 import { type Child, el } from '../lib/dom.ts';
-import { type Figure, figures, meter, table, warning, whole } from '../lib/widgets.ts';
-import { day, grouped, moment, percent, span } from '../lib/words.ts';
+import { badge, type Figure, figures, meter, table, warning, whole } from '../lib/widgets.ts';
+import { day, grouped, moment, percent, sentence, span } from '../lib/words.ts';
 import { journalUse } from './journal.ts';
 import { type Lease, leaseTable } from './leases.ts';
 import { timeline } from './timeline.ts';
@@ -26,10 +26,10 @@ export interface Detail {
 }
 
 export async function loadDetail(admin: Admin, name: string): Promise<Detail> {
-  const source = await admin.get(name);
+  const source = await admin.get(name, { retired: true });
   const [leases, held] = await Promise.all([
     source.kind === 'series' ? [] : admin.leases(name),
-    source.kind === 'snowflake' ? admin.workers(name) : [],
+    source.kind === 'snowflake' && !source.state.retired ? admin.workers(name) : [],
   ]);
   return { source, leases, held };
 }
@@ -64,7 +64,7 @@ function snowflake({ layout, state }: SnowflakeSource, leases: WindowLease[], he
       use('Online workers', workers.online),
       use('Offline workers', workers.offline),
     ),
-    ...pools.map(picture),
+    ...(state.retired ? [] : pools.map(picture)),
   ];
 }
 
@@ -77,8 +77,22 @@ function stripes({ state }: SequenceSource): Child {
   return section(`Stripes, in generation ${state.generation}`, table(['Stripe', 'Mark', 'State'], rows));
 }
 
+function regions(source: Source): Child {
+  const all = source.kind !== 'series' && source.state.regions;
+  if (!all) return undefined;
+  const total = all.reduce((sum, { leases }) => sum + leases, 0);
+  const rows = all.map(({ region, up, leases }) => [
+    region ?? 'Its first home',
+    badge(up ? 'Up' : 'Down', !up),
+    up ? whole(grouped(leases)) : 'Unknown',
+    all.every((each) => each.up) ? percent(leases / (total || 1)) : 'Unknown',
+  ]);
+  return section('Regions', table(['Region', 'Health', 'Leases', 'Share'], rows));
+}
+
 function sequence(source: SequenceSource): Child[] {
   const { order, start, max, step, state } = source;
+  const { today } = state;
   const isStriped = state.stripes.length > 1;
   const left = state.next === null ? 0n : (max - state.next) / BigInt(step) + 1n;
   const ends = [start, max].map((number) => whole(grouped(number)));
@@ -88,9 +102,10 @@ function sequence(source: SequenceSource): Child[] {
       ['Next number', state.next === null ? 'None' : grouped(state.next)],
       ['Left', grouped(left), isStriped ? 'or more, on slower stripes' : undefined],
       ['Order', order, order === 'strict' && isStriped ? 'within each stripe' : undefined],
+      today !== undefined && ['Today, in UTC', grouped(today.granted), `of a cap of ${grouped(today.cap)}`],
     ),
     el('div', '', meter(state.spent), el('div', 'axis hint', ...ends)),
-    isStriped && stripes(source),
+    isStriped && !state.regions && stripes(source),
   ];
 }
 
@@ -106,6 +121,7 @@ function series({ format, reset, timeZone, state }: SeriesSource): Child[] {
 }
 
 function pause({ state }: Source): Child {
+  if (state.retired) return warning('Retired: callers are told that it does not exist.');
   if (state.restoring) return warning('A restore holds this source. Run mintid restore again to finish it.');
   return state.paused && warning('Paused: it grants nothing until it is resumed.');
 }
@@ -122,8 +138,9 @@ function ofKind({ source, leases, held }: Detail): Child[] {
 export function drawDetail(detail: Detail): Child[] {
   const { source, leases } = detail;
   return [
-    el('div', 'stack', pause(source), outOfStep(source)),
+    el('div', 'stack', pause(source), outOfStep(source), ...(source.warnings ?? []).map(sentence).map(warning)),
     ...ofKind(detail),
+    regions(source),
     ...journalUse(source),
     leases.length > 0 && section('Latest leases', leaseTable(leases.slice(0, LISTED))),
   ];

@@ -1,19 +1,27 @@
 // The forms that change a source's definition. They send only what was changed, so another operator's edit is kept.
 import type { Patch, Source } from 'mintid/admin';
-import { byId, el, field, redraw, typed } from '../lib/dom.ts';
+import { byId, el, field, redraw, say, typed } from '../lib/dom.ts';
 import { isObject, parseObject } from '../lib/input.ts';
 import { type Change, proposes } from './plan.ts';
 import type { Desk } from './session.ts';
 
 type Json = Record<string, unknown>;
 
+/** The others are fixed, or have an operation of their own. */
+const OFFERED = ['max', 'maxPerDay', 'public', 'quota', 'blocked', 'workers', 'offline'];
+
 const form = byId<HTMLFormElement>('edit-form');
 const text = field(form, 'definition');
 const blocking = byId<HTMLFormElement>('block-form');
 const unblocking = byId<HTMLFormElement>('blocked-form');
 
-function definitionOf({ name: _name, state: _state, ...definition }: Source): string {
-  return JSON.stringify(definition, (_, value) => (typeof value === 'bigint' ? String(value) : value), 2);
+export const definitionOf = ({ name: _name, state: _state, warnings: _warnings, ...definition }: Source) => definition;
+
+/** As JSON: the keys that the editor offers, or all the others. */
+function keysOf(source: Source, areOffered: boolean): string {
+  const isWanted = ([key]: [string, unknown]) => (OFFERED.includes(key) && !source.state.retired) === areOffered;
+  const keys = Object.fromEntries(Object.entries(definitionOf(source)).filter(isWanted));
+  return JSON.stringify(keys, (_, value) => (typeof value === 'bigint' ? String(value) : value), 2);
 }
 
 /** The JSON merge patch that turns `from` into `to`. */
@@ -41,9 +49,6 @@ function setBlocked({ admin }: Desk, source: Source, subject: string, isBlocked:
   return {
     action: isBlocked ? 'Block' : 'Unblock',
     object: `${subject} on ${source.name}`,
-    about: isBlocked
-      ? `${subject} will get nothing more, and keeps what it holds.`
-      : `${subject} will be served again.`,
     step: { set: patch(source) },
     // The list may have changed while the plan was shown.
     work: async () => admin().set(source.name, patch(await admin().get(source.name))),
@@ -58,7 +63,8 @@ export function startEditor(desk: Desk): void {
 }
 
 export function updateEditor(source: Source): void {
-  const latest = definitionOf(source);
+  say(byId('console-fixed'), keysOf(source, false));
+  const latest = keysOf(source, true);
   // Text that is being edited stays, with the definition that it started from.
   if (text.value === text.defaultValue && text.value !== latest) text.value = text.defaultValue = latest;
   const row = (subject: string) => {

@@ -1,5 +1,5 @@
 // The forms that create sources and tokens.
-import type { Definition, TokenRequest } from 'mintid/admin';
+import type { Definition, Source, TokenRequest } from 'mintid/admin';
 import { confirmStep } from '../lib/confirm.ts';
 import { byId, el, field, fill, typed } from '../lib/dom.ts';
 import { codeOf } from '../lib/explain.ts';
@@ -14,6 +14,7 @@ const TEMPLATES = {
   Snowflakes: '{ "kind": "snowflake", "layout": "standard" }',
   'Offline Snowflakes':
     '{ "kind": "snowflake", "layout": "devices",\n  "offline": { "workers": 260000, "maxMs": 2592000000 } }',
+  'Snowflakes in regions': '{ "kind": "snowflake", "regions": ["enam", "weur", "apac"] }',
   'Invoice numbers': '{ "kind": "sequence", "start": "1001", "max": "999999" }',
   'Strict tickets': '{ "kind": "sequence", "order": "strict" }',
   'A yearly series': '{ "kind": "series", "format": "INV-{yyyy}-{n:5}",\n  "reset": "year", "timeZone": "UTC" }',
@@ -22,38 +23,32 @@ const TEMPLATES = {
 const sourceForm = byId<HTMLFormElement>('source-form');
 const tokenForm = byId<HTMLFormElement>('token-form');
 
-function offerToEdit({ refresh }: Desk, task: Task, name: string): void {
+function offerExisting({ refresh }: Desk, task: Task, { name, state }: Source): void {
   const onclick = async () => {
     await refresh(name);
     byId<HTMLDetailsElement>('console-definition').open = true;
-    field(byId('edit-form'), 'definition').focus();
+    (state.retired ? byId('console-name') : field(byId('edit-form'), 'definition')).focus();
   };
-  const button = el('button', { type: 'button', className: 'link', onclick }, 'Edit it');
-  task.tell(`${name} already exists, and was not changed. `, button);
+  const button = el('button', { type: 'button', className: 'link', onclick }, state.retired ? 'Show it' : 'Edit it');
+  task.tell(`${name} ${state.retired ? 'is retired' : 'already exists'}, and was not changed. `, button);
 }
 
 async function create(desk: Desk, task: Task): Promise<void> {
   const [admin, name] = [desk.admin(), typed(sourceForm, 'source')];
   const found = await task.run('Creating…', async () => {
     const definition = parseObject('The definition', typed(sourceForm, 'definition')) as unknown as Definition;
-    const existing = await admin.get(name).catch((error) => {
+    const existing = await admin.get(name, { retired: true }).catch((error) => {
       if (codeOf(error) !== 'unknown_source') throw error;
     });
-    if (existing) return 'exists';
-    const plan = await admin.plan(name, { define: definition });
-    const work = () => admin.define(name, definition);
-    // It has a past only if it was retired.
-    return plan.before || plan.warnings.length > 0 ? { plan, work } : work().then(() => 'created' as const);
+    if (existing) return existing;
+    const [plan, work] = [await admin.plan(name, { define: definition }), () => admin.define(name, definition)];
+    if (plan.warnings.length === 0) await work();
+    return { plan, work };
   });
-  if (found === undefined) return;
-  if (found === 'exists') return offerToEdit(desk, task, name);
-  if (found !== 'created') {
-    const { plan, work } = found;
-    const action = plan.before ? 'Bring back' : 'Create';
-    const past = plan.before !== null && el('p', '', 'It was retired, and will go on above what it granted before.');
-    if (!(await confirmStep({ title: `${action} ${name}?`, content: [past, ...describePlan(plan)], action, work })))
-      return;
-  }
+  if (!found) return;
+  if ('state' in found) return offerExisting(desk, task, found);
+  const question = { title: `Create ${name}?`, content: describePlan(found.plan), action: 'Create', work: found.work };
+  if (found.plan.warnings.length > 0 && !(await confirmStep(question))) return;
   await desk.refresh(name);
   task.tell(`${name} is ready.`);
 }

@@ -12,9 +12,12 @@ const STATUSES: Record<JournalHealth['status'], string> = {
   none: 'There is no journal, so only a backup can restore this server. Bind a D1 database as MINTID_JOURNAL.',
 };
 
-export function journalHealth({ status, cause }: JournalHealth): Child {
-  if (status === 'ok') return el('p', 'hint', STATUSES.ok);
-  return warning(cause ? `${STATUSES[status]} ${sentence(cause)}` : STATUSES[status]);
+export function journalHealth({ status, cause, owner }: JournalHealth): Child[] {
+  const health = cause ? `${STATUSES[status]} ${sentence(cause)}` : STATUSES[status];
+  return [
+    status === 'ok' ? el('p', 'hint', health) : warning(health),
+    owner !== null && el('p', 'hint', `Its owner is ${owner.label}, since ${moment(owner.since)}.`),
+  ];
 }
 
 function room(source: Source): string {

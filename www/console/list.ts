@@ -43,10 +43,6 @@ export class SourceList {
     this.show([]);
   }
 
-  isRetired(name: string): boolean {
-    return this.#sources.some((source) => source.name === name && source.retired);
-  }
-
   /** Those that have a tile now. */
   get shown(): Listing[] {
     const matches = this.#matches();
@@ -57,7 +53,8 @@ export class SourceList {
   summarize(source: Source): void {
     const summary = this.#tiles.get(source.name)?.summary;
     const isSequence = source.kind === 'sequence';
-    const words = [KINDS[source.kind], isSequence && `${spentShare(source)} spent`, source.state.paused && 'paused'];
+    const state = source.state.retired ? 'retired' : source.state.paused && 'paused';
+    const words = [KINDS[source.kind], isSequence && `${spentShare(source)} spent`, state];
     if (summary) redraw(summary, words.filter(Boolean).join(' · '), isSequence && meter(source.state.spent));
   }
 
@@ -77,7 +74,7 @@ export class SourceList {
       tile = { summary, element: choice('source', false, () => this.#select(name), el('strong', '', name), summary) };
       this.#tiles.set(name, tile);
     }
-    if (retired) say(tile.summary, `${KINDS[kind]} · retired`);
+    if (retired && name !== this.#selected) say(tile.summary, `${KINDS[kind]} · retired`);
     (tile.element.firstChild as HTMLInputElement).checked = name === this.#selected;
     return tile.element;
   }

@@ -1,14 +1,16 @@
 // The forms that only read: the lease of an ID, and a series' keys and register.
-import type { KeySummary, RegisterEntry } from 'mintid/admin';
-import { byId, type Child, el, field, fill, redraw, typed } from '../lib/dom.ts';
-import { parseWhole } from '../lib/input.ts';
+import type { KeySummary, RegisterEntry, RegisterQuery } from 'mintid/admin';
+import { byId, type Child, download, el, field, fill, redraw, typed } from '../lib/dom.ts';
+import { parseSpelled, parseWhole, spelled } from '../lib/input.ts';
 import { onPress, onSubmit, statusOf, Task } from '../lib/task.ts';
 import { scroller, table, whole } from '../lib/widgets.ts';
 import { grouped } from '../lib/words.ts';
+import { Feed } from './feed.ts';
 import { leaseTable, when } from './leases.ts';
 import type { Desk } from './session.ts';
 
 const PAGE_SIZE = 50;
+const REFRESH_MS = 5_000;
 
 interface Page<Item> {
   items: Item[];
@@ -22,36 +24,35 @@ interface Lookup<Item> {
   none(): string;
 }
 
-/** Makes `form` show what it finds, a page at a time. */
+/** Makes `form` show what it finds, a page at a time, and keeps that up to date. */
 function looksUp<Item>(form: HTMLFormElement, { read, draw, none }: Lookup<Item>): void {
-  const task = new Task(statusOf(form), form);
-  const [found, more] = [el('div', ''), el('button', { type: 'button', hidden: true }, 'Show more')];
+  const [line, found, more] = [el('p', ''), el('div', ''), el('button', { type: 'button', hidden: true }, 'Show more')];
+  line.dataset.feed = '';
+  form.append(el('p', 'staleness warning'), line, found, more);
+  let [loadPage, pages] = [undefined as ReturnType<typeof read> | undefined, 0];
+  const load = async () => {
+    const [from, all] = [loadPage as ReturnType<typeof read>, [] as Page<Item>[]];
+    do all.push(await from(all.at(-1)?.next ?? undefined));
+    while (all.length < pages && all.at(-1)?.next);
+    return all;
+  };
+  const show = (all: Page<Item>[]) => {
+    const items = all.flatMap((page) => page.items);
+    redraw(found, items.length > 0 ? draw(items) : el('p', 'hint', none()));
+    more.hidden = !all.at(-1)?.next;
+  };
+  const feed = new Feed({ card: form, everyMs: REFRESH_MS, load, draw: show });
   const empty = () => {
+    feed.stop();
     fill(found);
     more.hidden = true;
   };
-  const show = (load: ReturnType<typeof read>, earlier: Item[], { items, next }: Page<Item>) => {
-    const all = [...earlier, ...items];
-    redraw(found, all.length > 0 ? draw(all) : el('p', 'hint', none()));
-    more.hidden = !next;
-    if (next)
-      onPress(more, () =>
-        task.run(
-          'Loading…',
-          () => load(next),
-          (page) => show(load, all, page),
-        ),
-      );
-  };
-  form.append(found, more);
   form.addEventListener('reset', empty);
+  onPress(more, () => ++pages && feed.refresh());
   onSubmit(form, () => {
     empty();
-    const start = async () => {
-      const load = read();
-      return [load, await load()] as const;
-    };
-    task.run('Looking…', start, ([load, page]) => show(load, [], page));
+    [loadPage, pages] = [read(), 1];
+    feed.refresh();
   });
 }
 
@@ -59,8 +60,8 @@ function startFinder({ admin, source }: Desk): void {
   const form = byId<HTMLFormElement>('find-form');
   looksUp(form, {
     read() {
-      const id = parseWhole('The ID', typed(form, 'wanted').replace(/^["']|n?["',]*$/g, ''));
-      return async () => ({ items: [...(await admin().leases(source().name, id))] });
+      const id = typed(form, 'wanted').replace(/^["']|n?["',]*$/g, '');
+      return async () => ({ items: [...(await admin().leases(source().name, parseWhole('The ID', id)))] });
     },
     draw: leaseTable,
     none() {
@@ -71,25 +72,34 @@ function startFinder({ admin, source }: Desk): void {
   });
 }
 
-function entryCells({ text, n, skippedFrom, ref, subject, at }: RegisterEntry): Child[] {
+function entryCells({ text, n, skippedFrom, key, ref, subject, at }: RegisterEntry): Child[] {
   const number = text === null ? `${grouped(skippedFrom ?? n)} to ${grouped(n)} skipped` : whole(text, 'code');
-  return [number, ref ?? '', subject, when(at)];
+  return [number, spelled(key), ref === null ? '' : spelled(ref), subject, when(at)];
 }
 
-function startRegister({ admin, source }: Desk): void {
-  const [keys, register] = [byId<HTMLFormElement>('keys-form'), byId<HTMLFormElement>('register-form')];
+/** A ref with no key is sought under every key. */
+function registerQuery(form: HTMLFormElement): RegisterQuery {
+  const given = ['key', 'period', 'ref'].filter((name) => typed(form, name));
+  const query = Object.fromEntries(given.map((name) => [name, parseSpelled(typed(form, name))]));
+  return 'ref' in query && !('key' in query) ? { ...query, anyKey: true } : query;
+}
+
+function startRegister({ admin, source, register }: Desk): void {
+  const [keys, form] = [byId<HTMLFormElement>('keys-form'), byId<HTMLFormElement>('register-form')];
   const keyCells = ({ key, period, last, at }: KeySummary) => {
+    const value = spelled(key);
     const onclick = () => {
-      register.reset();
-      field(register, 'key').value = key;
-      register.requestSubmit();
+      form.reset();
+      field(form, 'key').value = value;
+      form.requestSubmit();
     };
-    const button = el('button', { type: 'button', className: 'link', onclick }, key || el('em', '', 'No key'));
+    // With its own `value`, a redraw cannot keep this button, and its handler, for another key.
+    const button = el('button', { type: 'button', className: 'link', value, onclick }, key ? value : 'No key');
     return [button, period || 'All time', whole(grouped(last)), when(at)];
   };
   looksUp(keys, {
     read() {
-      const first = typed(keys, 'from');
+      const first = parseSpelled(typed(keys, 'from'));
       return async (from = first) => {
         const page = await admin().keys(source().name, { from, limit: PAGE_SIZE });
         return { items: page.keys, next: page.next };
@@ -98,16 +108,24 @@ function startRegister({ admin, source }: Desk): void {
     draw: (items) => scroller('Keys', table(['Key', 'Period', 'Last number', 'Issued'], items.map(keyCells))),
     none: () => 'No key has a number yet.',
   });
-  looksUp(register, {
+  looksUp(form, {
     read() {
-      const query = Object.fromEntries(['key', 'period', 'ref'].map((name) => [name, typed(register, name)]));
+      const query = registerQuery(form);
       return async (after) => {
         const page = await admin().numbers(source().name, { ...query, after, limit: PAGE_SIZE });
         return { items: page.numbers, next: page.next };
       };
     },
-    draw: (items) => scroller('Register', table(['Number', 'Ref', 'Subject', 'Issued'], items.map(entryCells))),
-    none: () => 'No number matches.',
+    draw: (items) => scroller('Register', table(['Number', 'Key', 'Ref', 'Subject', 'Issued'], items.map(entryCells))),
+    none: () => 'No number matches. Give a key, or a ref to seek under every key.',
+  });
+  const saving = new Task(statusOf(form), form);
+  onPress(byId('register-download'), () => {
+    const { name } = source();
+    const query = registerQuery(form);
+    const file = [name, query.key, query.period, query.ref].filter(Boolean).join('-');
+    const save = (parts: string[]) => download(`${file}.csv`, 'text/csv', parts);
+    return saving.run('Reading the register…', () => register(name, query), save);
   });
 }
 

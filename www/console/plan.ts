@@ -1,7 +1,7 @@
 // Showing what a step would change and spend, before it is taken.
 import type { Plan, Position, Source, Step } from 'mintid/admin';
 import { confirmStep } from '../lib/confirm.ts';
-import { type Child, el } from '../lib/dom.ts';
+import { byId, type Child, el } from '../lib/dom.ts';
 import { onSubmit, statusOf, Task } from '../lib/task.ts';
 import { prose, table, warning, whole } from '../lib/widgets.ts';
 import { counted, grouped, moment, percent, sentence, span } from '../lib/words.ts';
@@ -12,7 +12,7 @@ export interface Change {
   action: string;
   /** What the verb acts on; the source by default. */
   object?: string;
-  /** What it means, whatever the figures. */
+  /** What the verb means. What follows from it on this source is for the plan to say. */
   about?: string;
   /** For the server to plan. Pausing and resuming have none. */
   step?: Step;
@@ -24,7 +24,7 @@ const nextNumber = ({ next }: Position) => (next === null ? 'None' : grouped(nex
 const share = ({ spent, next }: Position) => percent(spent, next === null);
 const setting = (json: unknown) => (typeof json === 'object' && json ? JSON.stringify(json) : String(json ?? 'None'));
 
-export function describePlan({ kind, before, after, skipped, waits, changes, warnings }: Plan): Child[] {
+export function describePlan({ kind, before, after, skipped, waits, changes, warnings, counter }: Plan): Child[] {
   const rows = changes.map(({ key, from, to }) => [key, setting(from), setting(to)]);
   if (before && before.next !== after.next) rows.push(['Next number', nextNumber(before), nextNumber(after)]);
   if (before && kind === 'sequence' && before.spent !== after.spent) rows.push(['Spent', share(before), share(after)]);
@@ -36,6 +36,7 @@ export function describePlan({ kind, before, after, skipped, waits, changes, war
   ];
   const cells = rows.map((row) => row.map((text) => whole(text)));
   return [
+    counter && el('p', '', `Of the key ${JSON.stringify(counter.key)}${counter.period && `, in ${counter.period}`}:`),
     rows.length > 0 && table(['What', 'Now', 'After'], cells),
     ...alerts.map((text) => text && warning(text)),
     skipped === 0n && waits.length === 0 && el('p', 'hint', 'It spends nothing.'),
@@ -50,14 +51,21 @@ export function proposes(desk: Desk, form: HTMLFormElement, read: (source: Sourc
     const { name } = source;
     const planned = await task.run('Asking for the plan…', async () => {
       const change = read(source, button);
-      return { change, plan: change.step && (await desk.admin().plan(name, change.step)) };
+      const plan = change.step && (await desk.admin().plan(name, change.step));
+      if (change.step && 'set' in change.step && plan?.changes.length === 0) {
+        throw new Error(['This would change nothing.', ...plan.warnings.map(sentence)].join(' '));
+      }
+      return { change, plan };
     });
-    if (!planned) return;
+    // The operator may have left for another screen meanwhile.
+    if (!planned || !form.checkVisibility()) return;
     const { action, object = name, about, work, done } = planned.change;
     const content = [about && prose(about), ...(planned.plan ? describePlan(planned.plan) : [])];
     if (!(await confirmStep({ title: `${action} ${object}?`, content, action, work }))) return;
     form.reset();
     task.tell(done);
     await desk.refresh();
+    // The step may have put its own form away.
+    if (!form.checkVisibility()) byId('console-name').focus();
   });
 }

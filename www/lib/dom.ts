@@ -65,10 +65,10 @@ export function field(form: HTMLFormElement, name: string): HTMLInputElement {
 
 export const typed = (form: HTMLFormElement, name: string) => field(form, name).value.trim();
 
-/** Shows the elements under `root` whose `data-for` lists `name`, and hides the others that have one. */
-export function showFor(root: Element, name: string): void {
+/** Shows the elements under `root` whose `data-for` lists one of `names`, and hides the others that have one. */
+export function showFor(root: Element, ...names: string[]): void {
   for (const each of root.querySelectorAll<HTMLElement>('[data-for]')) {
-    each.hidden = !each.dataset.for?.split(' ').includes(name);
+    each.hidden = !each.dataset.for?.split(' ').some((name) => names.includes(name));
   }
 }
 

@@ -32,3 +32,19 @@ export function parseList(text: string): string[] {
     .map((item) => item.trim())
     .filter(Boolean);
 }
+
+/** A key or a ref as it is shown and typed. One that would pass for another, as `acme ` would, is a JSON string. */
+export function spelled(text: string): string {
+  const unseen = /(?! )[\p{C}\p{Z}]/gu;
+  if (!/^$|^[" ]| $| {2}/.test(text) && text.search(unseen) < 0) return text;
+  const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(text).replace(unseen, (character) => character.split('').map(escaped).join(''));
+}
+
+export function parseSpelled(text: string): string {
+  try {
+    return text.startsWith('"') ? JSON.parse(text) : text;
+  } catch {
+    return text;
+  }
+}

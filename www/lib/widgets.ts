@@ -29,6 +29,10 @@ export function choice(name: string, checked: boolean, onchange: () => void, ...
   return el('label', 'choice', el('input', { type: 'radio', name, checked, onchange }), ...content);
 }
 
+/** A checkbox that looks like a chip. */
+export const tick = (name: string, value: string) =>
+  el('label', 'choice', el('input', { type: 'checkbox', name, value }), value);
+
 /** A number or an ID. Where the card is narrow it shrinks, so that it need not break in the middle. */
 export function whole(text: string, tag: 'span' | 'code' = 'span'): HTMLElement {
   const element = el(tag, 'whole', text);

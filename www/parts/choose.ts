@@ -3,12 +3,19 @@ import { WITH_TOKEN } from '../lib/snippets.ts';
 import { choice, codeBlock } from '../lib/widgets.ts';
 import { type Answer, FIRST_QUESTION, type Question } from './questions.ts';
 
-function answer({ name, why, price, code, source }: Answer): void {
+function answer({ name, why, price, advice = [], code, source }: Answer): void {
   const verdict = el('p', 'hint', 'Use');
   const cost = el('p', '', el('strong', '', 'The price: '), price);
   fill(
     byId('choose-answer'),
-    el('div', 'card stack verdict', el('div', '', verdict, el('h2', 'figure', name)), el('p', '', why), cost),
+    el(
+      'div',
+      'card stack verdict',
+      el('div', '', verdict, el('h2', 'figure', name)),
+      el('p', '', why),
+      cost,
+      ...advice.map((text) => el('p', 'hint', text)),
+    ),
     source && codeBlock(`Create the source ${source.name} in the console`, source.definition),
     codeBlock(source ? WITH_TOKEN : 'In your code', code),
   );

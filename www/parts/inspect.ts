@@ -37,7 +37,7 @@ const EXAMPLES: Record<string, () => string> = {
 };
 
 /** How many times are shown side by side, when the ID does not tell which is its own. */
-const RIVALS = 3;
+const RIVALS = 4;
 const UNKNOWN = '';
 const CUSTOM = 'custom';
 
@@ -112,7 +112,7 @@ function guess(readings: [Reading, ...Reading[]]): Child[] {
   }
   if (close.length === 1 && !(first.layout && readings.length > 1)) return describe(first, false);
   return [
-    heading('It does not say how it is to be read'),
+    heading('The likeliest readings. None is certain'),
     el('div', 'columns', ...close.map((reading) => el('div', 'card stack', ...describe(reading, true)))),
   ];
 }

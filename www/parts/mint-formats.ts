@@ -66,13 +66,15 @@ export const LEASED: LeasedFormat[] = [
   {
     name: 'Snowflake',
     kind: 'snowflake',
-    about: 'Minted here, inside a lease on one worker ID and a window of time.',
+    about:
+      'Minted here, inside a lease on one worker ID and a window of time. With regions, a source outlasts the loss of one. For old rows, use backfill.',
     demo: { source: 'demo', layout: 'standard' },
   },
   {
     name: 'Offline Snowflake',
     kind: 'snowflake',
-    about: 'Minted here, from a lease of a week that this browser keeps.',
+    about:
+      'Minted here, from a lease of a week that this browser keeps. A table that has a source needs no second one: add offline to it.',
     demo: { source: 'demo-devices', layout: 'devices' },
     offline: { ms: 7 * 86_400_000 },
   },

@@ -8,6 +8,7 @@ import { standalone, WITH_TOKEN } from '../lib/snippets.ts';
 import { onSubmit, Task } from '../lib/task.ts';
 import { choice, codeBlock, copies, whole } from '../lib/widgets.ts';
 import { grouped, quoted } from '../lib/words.ts';
+import { showPublicCode } from './mint-code.ts';
 import { LEASED, type LeasedFormat, LOCAL, type LocalFormat, type Minted } from './mint-formats.ts';
 import { codeFor, mintLeased } from './mint-leased.ts';
 
@@ -65,6 +66,7 @@ function show(minted: Minted): void {
   say(byId('mint-summary'), ids.length > 1 ? `${grouped(ids.length)} IDs.${cut}` : '');
   const hasFields = first !== '' && (isLocal ? minted.exported !== 'nanoid' : layout !== undefined);
   fill(byId('mint-bits'), hasFields && bitBar(segments(inspect(first, { layout })[0], layout)));
+  showPublicCode('kind' in minted && (minted.kind === 'sequence' || minted.kind === 'strict') ? first : undefined);
   fill(byId('mint-code'), code !== '' && codeBlock(isLocal ? 'The same in your code' : WITH_TOKEN, code));
 }
 

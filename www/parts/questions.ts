@@ -4,6 +4,8 @@ export interface Answer {
   name: string;
   why: string;
   price: string;
+  /** What its users most often need next. */
+  advice?: string[];
   code: string;
   /** The source that it needs. */
   source?: { name: string; definition: string };
@@ -21,6 +23,12 @@ function leased(name: string, definition: string, options = '', result = 'await 
   return { code, source: { name, definition } };
 }
 
+const REGIONS = 'To go on through the loss of a region, add "regions": ["enam", "weur", "apac"], now or later.';
+const BACKFILL =
+  'Old rows get IDs of their own dates from client.backfill(). For rows from before 2026, choose a layout with an earlier epoch now: it cannot change.';
+const ONE_SOURCE = 'Keep one source for each table, and change it as your needs do. Two sources give the same IDs.';
+const CODES = 'A running number shows your volume. Show outsiders its public code, from mintid/codes.';
+
 const WIDE: Question = {
   question: 'How should it look?',
   options: {
@@ -33,7 +41,7 @@ const WIDE: Question = {
     Shorter: {
       name: 'ULID',
       why: 'As large as a UUIDv7 and as well ordered, in 26 characters.',
-      price: 'Within a millisecond, the next ID is this one plus 1.',
+      price: 'No database has a type for it, and it shows when it was made.',
       code: local('ulid'),
     },
     'With its type in front': {
@@ -58,12 +66,14 @@ const NARROW: Question = {
       name: 'A leased Snowflake',
       why: 'Each process leases a worker ID and a window of time, so no clock or crash can cause a repeat.',
       price: 'A coordinator, asked about once a minute by each busy process.',
+      advice: [REGIONS, BACKFILL, ONE_SOURCE],
       ...leased('orders', '{ "kind": "snowflake" }'),
     },
     'Devices, even offline': {
       name: 'An offline Snowflake',
       why: 'Each device keeps a worker ID for a week, and shares it among its tabs.',
       price: 'The reserve can run out, and a copied browser profile repeats its original.',
+      advice: ['If the table has a Snowflake source already, add "offline" to that one.', BACKFILL, ONE_SOURCE],
       ...leased(
         'notes',
         `{
@@ -92,6 +102,7 @@ const KEY: Question = {
       name: 'A Snowflake in 53 bits',
       why: 'It sorts by time, and survives JSON as a plain number.',
       price: 'At most 128 holders, at 25,600 IDs a second each.',
+      advice: [BACKFILL, ONE_SOURCE],
       ...leased('events', '{ "kind": "snowflake", "layout": "js53" }', '', 'Number(await ids.next())'),
     },
   },
@@ -122,18 +133,21 @@ const NUMBER: Question = {
       name: 'A cached sequence',
       why: 'Each process leases a run of numbers, and counts through it with no request.',
       price: 'Gaps, and order only within each process.',
+      advice: [CODES, REGIONS, ONE_SOURCE],
       ...leased('customers', '{ "kind": "sequence", "start": "1001" }'),
     },
     'Working offline': {
       name: 'A sequence with a reserve',
       why: 'Each device keeps numbers that no other will get, and tops up when it can.',
       price: 'Gaps, and the reserve can run out.',
+      advice: [CODES, ONE_SOURCE],
       ...leased('receipts', '{ "kind": "sequence", "start": "1001" }', '{\n  offline: { count: 500 },\n}'),
     },
     'Strict order': {
       name: 'A strict sequence',
       why: 'Each number is above all earlier ones, on any machine.',
       price: 'A request for each call. A lost reply still leaves a gap.',
+      advice: [CODES, ONE_SOURCE],
       ...leased('tickets', '{ "kind": "sequence", "order": "strict" }'),
     },
     'No gaps, as on invoices': {

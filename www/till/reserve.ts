@@ -70,7 +70,10 @@ export class Reserve {
       if (url.includes('/leases')) this.failure = await refusalIn(response);
       return response;
     };
-    const options = { offline: OFFLINE, timeoutMs: CALL_TIMEOUT_MS };
+    const onError = (error: unknown) => {
+      if (codeOf(error) === 'rewound') this.isHalted = true;
+    };
+    const options = { offline: OFFLINE, timeoutMs: CALL_TIMEOUT_MS, onError };
     this.#ids = await connectHere(this.#token, this.source, send)
       .open(this.source, options)
       // The client's words for a request that failed say less than the request's own.

@@ -146,7 +146,11 @@ export function startTill(): void {
     }),
   );
   cutSwitch.onchange = () => {
-    setCut(cutSwitch.checked);
+    try {
+      setCut(cutSwitch.checked);
+    } catch (error) {
+      issuing.fail(error);
+    }
     if (!cutSwitch.checked) announceReturn();
     supply();
   };

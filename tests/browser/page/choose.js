@@ -4,7 +4,7 @@ import { demo, runSnippet, shows, textOf, type, visit } from './visitor.js';
 
 test('Choose leads to each format, and every definition and snippet that it gives works', async (t) => {
   const page = await visit(t, demo, 'choose');
-  const printed = new Map();
+  const [printed, advised] = [new Map(), []];
   const walk = async (depth) => {
     const options = await page.locator(`input[name=q${depth}]`).all();
     for (const option of options) await option.check().then(() => walk(depth + 1));
@@ -12,11 +12,14 @@ test('Choose leads to each format, and every definition and snippet that it give
     const blocks = await page.locator('#choose-answer pre').allTextContents();
     const source = /Create the source (\S+)/.exec(await textOf(page, '#choose-answer'))?.[1];
     if (source) await demo.define(source, blocks[0]);
+    const regions = /"regions": \[.*?\]/.exec(await textOf(page, '#choose-answer'))?.[0];
+    if (regions) advised.push((await demo.ok('PATCH', `/v1/sources/${source}`, `{${regions}}`)).kind);
     printed.set(await textOf(page, '#choose-answer h2'), await runSnippet(blocks.at(-1)));
   };
   await walk(0);
   assert.equal([...printed.keys()][0], 'UUIDv7');
   assert.equal(printed.size, 14);
+  assert.deepEqual(advised, ['snowflake', 'sequence']);
   for (const [name, id] of printed) assert.match(id, /^(?!undefined)[\w-]+$/, name);
   assert.ok(Number.isSafeInteger(Number(printed.get('A Snowflake in 53 bits'))));
   assert.match(printed.get('A series'), /^INV-\d{4}-00001$/);

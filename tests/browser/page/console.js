@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { mapFew } from '../../../pkg/src/admin/batches.ts';
@@ -109,9 +109,16 @@ test('creating a source that exists changes nothing, and leads to an edit that k
 
   await press(page, 'Edit it');
   await page.locator('#edit-form textarea:focus').waitFor();
-  const editor = input(page, 'Its definition');
+  const editor = input(page, 'The keys that may change');
   const definition = JSON.parse(await editor.inputValue());
-  assert.deepEqual({ ...definition, name, state: before.state }, before);
+  assert.deepEqual(Object.keys(definition).sort(), ['max', 'maxPerDay', 'public', 'quota']);
+  assert.deepEqual(
+    { ...JSON.parse(await textOf(page, '#console-fixed')), ...definition, name, state: before.state },
+    before,
+  );
+  await editor.fill(JSON.stringify({ ...definition, stripes: 4 }));
+  await press(page, 'Save…');
+  await shows(page, '#edit-form .problem', /would change nothing\. Stripes stays 1/);
   await editor.fill(JSON.stringify({ ...definition, step: 2 }));
   await press(page, 'Save…');
   await shows(page, '#edit-form .problem', /step/);
@@ -150,10 +157,9 @@ test('each operation shows its plan, and happens only when that is agreed to', a
   await shows(page, '#console-detail', /Retired/);
   await shows(page, '#console-sources', /retired/);
 
-  await type(page, 'Name', name);
-  await page.locator('#source-form textarea').fill('{ "kind": "sequence", "max": "100000" }');
-  await agree(page, 'Create source', /It was retired/, 'Bring back');
-  await shows(page, '#console-detail', /Next number/);
+  await agree(page, 'Bring back…', /It spends nothing/);
+  await hides(page, '#revive-form');
+  assert.equal((await described(name)).maxPerDay, '1000');
   assert.ok(Number((await described(name)).state.next) > Number(first));
 });
 
@@ -177,9 +183,9 @@ test('the console blocks a subject, and finds the lease of an ID', async (t) => 
   const status = async () => (await demo.request('POST', `/v1/sources/${name}/leases`, { token })).status;
   await unfold(page, 'Blocked subjects');
   await type(page, 'Subject to block', 'eve');
-  await agree(page, 'Block…', /eve will get nothing more/);
+  await agree(page, 'Block…', /blockedNone\["eve"\]/);
   assert.equal(await status(), 403);
-  await agree(page, 'Unblock eve', /eve will be served again/, 'Unblock');
+  await agree(page, 'Unblock eve', /Unblock eve on/, 'Unblock');
   assert.equal(await status(), 200);
 });
 
@@ -191,14 +197,14 @@ test("the console shows a series' keys and register, and advances one counter", 
   const page = await consoleOn(t, name);
   await shows(page, '#keys-form', /acmeAll time52.*zetaAll time1/);
   await press(page, 'acme');
-  await shows(page, '#register-form tbody tr:last-child', /^acme-050order-50/);
+  await shows(page, '#register-form tbody tr:last-child', /^acme-050acmeorder-50/);
   await press(page, 'Show more');
   await shows(page, '#register-form tbody tr:nth-child(52)', /^acme-052/);
 
   await unfold(page, 'Operations');
   await type(page, 'Skip every number up to', '99');
   await type(page, 'Of key', 'zeta');
-  await agree(page, 'Advance…', /Next number2100.*98 numbers will be skipped/);
+  await agree(page, 'Advance…', /key "zeta".*Next number2100.*98 numbers will be skipped/);
   await press(page, 'zeta');
   await shows(page, '#register-form', /zeta-001.*2 to 99 skipped/);
   assert.equal((await issue('zeta', 'next')).text, 'zeta-100');
@@ -231,8 +237,9 @@ test('the console searches among 2,000 sources, and asks about few of them', asy
     });
   });
   await page.route('**/v1/sources/shop-1*', async (route) => {
-    asked.add(route.request().url());
-    await route.fulfill({ json: { ...(await described('shop-2999')), name: route.request().url().split('/').at(-1) } });
+    const name = new URL(route.request().url()).pathname.split('/').at(-1);
+    asked.add(name);
+    await route.fulfill({ json: { ...(await described('shop-2999')), name } });
   });
   await unlock(page);
   await shows(page, '#console-count', /^2,000 sources\. 30 are shown/);
@@ -339,6 +346,7 @@ test("the console shows the journal's health, and a source's room below its ceil
   const page = await visit(t, server, 'console');
   await unlock(page);
   await shows(page, '#journal-health', /The journal has every source/);
+  await shows(page, '#journal-health', `Its owner is ${(await server.ok('GET', '/v1/journal')).owner.label}, since`);
   await shows(page, '#console-detail', `Room below its ceiling: ${Number(room).toLocaleString('en')} numbers.`);
 
   rmSync(join(journal, 'server'));
@@ -346,4 +354,135 @@ test("the console shows the journal's health, and a source's room below its ceil
   await press(page, 'Lock');
   await unlock(page);
   await shows(page, '#journal-health .warning', /grants nothing.*mintid journal attach/);
+});
+
+async function csvOf(page) {
+  const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Download CSV')]);
+  return readFileSync(await download.path(), 'utf8');
+}
+
+test('a key that looks like another opens its own rows', async (t) => {
+  const name = await demo.newSource({ kind: 'series' });
+  await demo.ok('POST', `/v1/sources/${name}/numbers`, { key: 'acme', ref: 'theirs' });
+  const page = await visit(t, demo, 'console');
+  // Only an earlier release could start such counters, so the listing alone has them.
+  const twins = { 'acme ': '"acme "', 'acme\r': '"acme\\r"', 'acme\u200b': '"acme\\u200b"' };
+  await page.route(`**/${name}/keys?*`, async (route) => {
+    const { keys } = await (await route.fetch()).json();
+    await route.fulfill({ json: { keys: [...keys, ...Object.keys(twins).map((key) => ({ ...keys[0], key }))] } });
+  });
+  await unlock(page);
+  await select(page, name);
+  for (const [key, shown] of Object.entries(twins)) {
+    await press(page, 'acme');
+    await shows(page, '#register-form', /theirs/);
+    const asks = (request) => new URL(request.url()).searchParams.get('key') === key;
+    await Promise.all([page.waitForRequest(asks), press(page, shown)]);
+    await shows(page, '#register-form', /No number matches/);
+  }
+  await page.unrouteAll({ behavior: 'wait' });
+});
+
+test('the register finds a ref under any key, follows the series or says that it is stale, and downloads whole', async (t) => {
+  const name = await demo.newSource({ kind: 'series', format: '{key}-{n}' });
+  const issue = (key, ref) => demo.ok('POST', `/v1/sources/${name}/numbers`, { key, ref });
+  for (const key of ['acme', 'zeta']) await issue(key, 'Müller-1');
+  await issue('zeta', 'other');
+  const page = await consoleOn(t, name, { clock: Date.now() });
+  await type(page, 'Ref', ' Müller-1 ');
+  await press(page, 'Show register');
+  await shows(page, '#register-form', /acme-1acme.*zeta-1zeta/);
+  assert.match(await csvOf(page), /^\ufeff"text".*\r\n"acme-1".*Müller-1.*\r\n"zeta-1".*\r\n$/);
+
+  // A key that sorts first takes the row of another.
+  await issue('able', 'new');
+  await showsInTime(page, '#keys-form', /able.*acme/);
+  await press(page, 'able');
+  await shows(page, '#register-form', /able-1ablenew/);
+  await page.route('**/numbers?*', async (route) => route.continue({ url: `${route.request().url()}&limit=1` }));
+  await type(page, 'Key', 'zeta');
+  assert.match(await csvOf(page), /^\ufeff"text".*\r\n"zeta-1".*\r\n"zeta-2".*\r\n$/);
+  await page.gateway.set('502');
+  for (const form of ['#keys-form', '#register-form']) await showsInTime(page, `${form} .staleness`, /^Stale/);
+});
+
+test('a retired series can be read, and one action brings it back', async (t) => {
+  const name = await demo.newSource({
+    kind: 'series',
+    format: 'R/{yyyy}/{n:3}',
+    reset: 'year',
+    timeZone: 'Asia/Tokyo',
+  });
+  const issue = async (ref) => (await demo.ok('POST', `/v1/sources/${name}/numbers`, { key: 'acme', ref })).text;
+  const first = await issue('order-1');
+  await demo.ok('DELETE', `/v1/sources/${name}`);
+  const page = await consoleOn(t, 'demo');
+  await type(page, 'Name', name);
+  await press(page, 'Create source');
+  await shows(page, '#source-status', /is retired, and was not changed/);
+  await press(page, 'Show it');
+  await shows(page, '#console-detail', /Retired/);
+  await shows(page, '#console-fixed', /Asia\/Tokyo/);
+  await press(page, 'acme');
+  await shows(page, '#register-form', first);
+  assert.ok(await page.getByText('Operations').isHidden());
+  await agree(page, 'Bring back…', /go on above/);
+  await shows(page, '#console-name:focus', name);
+  assert.match(await issue('order-2'), /002$/);
+});
+
+test("a plan has the server's words on holders, anonymous callers and quotas, and closes on Escape or Back", async (t) => {
+  const name = await demo.newSource({ kind: 'sequence', public: true, quota: { numbers: '1000' } });
+  await demo.lease(name, { count: 100 }, await demo.token('eve', [name]));
+  const page = await visit(t, demo, 'mint');
+  await go(page, 'Console');
+  await unlock(page);
+  await select(page, name);
+  for (const title of ['Operations', 'Blocked subjects']) await unfold(page, title);
+  for (const [label, text, step, topic] of [
+    ['Skip every number up to', '5000', { advance: { past: '5000' } }, /hold/i],
+    ['Subject to block', 'eve', { set: { blocked: ['eve'] } }, /no token|without a token|anonymous/i],
+    ['Number of stripes', '4', { stripes: { count: 4 } }, /quota/i],
+  ]) {
+    const { warnings } = await demo.ok('POST', `/v1/sources/${name}/plan`, step);
+    await type(page, label, text);
+    await page.keyboard.press('Enter');
+    const plan = await shows(page, 'dialog', topic);
+    for (const warning of warnings) assert.ok(plan.includes(warning.slice(1)), warning);
+    assert.doesNotMatch(plan, /Every later number|nothing more|serves throughout/);
+    await page.keyboard.press('Escape');
+    await hides(page, 'dialog');
+  }
+  await page.keyboard.press('Enter');
+  await shows(page, 'dialog', /Restripe/);
+  await page.goBack();
+  await hides(page, 'dialog');
+  const { stripes, blocked, state } = await described(name);
+  assert.deepEqual([stripes, blocked, state.next], [1, undefined, '101']);
+});
+
+test("the console shows each region and the day's use of a cap, and changes the regions by keyboard", async (t) => {
+  const name = await demo.newSource({ kind: 'sequence', regions: ['weur', 'enam'], maxPerDay: '100000' });
+  await demo.lease(name, { count: 250 });
+  const page = await consoleOn(t, name);
+  await shows(page, '#console-detail', /Today, in UTC250of a cap of 100,000/);
+  await shows(page, '#console-detail tr', /^(weur|enam)Up1100%$/);
+  await unfold(page, 'Operations');
+  assert.ok(await page.locator('#restripe-form').isHidden());
+  await page.getByRole('checkbox', { name: 'apac', exact: true }).press('Space');
+  await page.waitForResponse(`**/${name}/leases`);
+  await page.keyboard.press('Enter');
+  await shows(page, 'dialog', /regions.*apac/);
+  for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+  await shows(page, '#console-detail tr', /^apacUp00%$/);
+  assert.deepEqual((await described(name)).regions, ['weur', 'enam', 'apac']);
+
+  await page.route(`**/${name}?*`, async (route) => {
+    const json = { ...(await described(name)), warnings: ['apac cannot be reached'] };
+    json.state.regions.find(({ region }) => region === 'apac').up = false;
+    await route.fulfill({ json });
+  });
+  await shows(page, '#console-detail tr', /^apacDown/);
+  await shows(page, '#console-detail .warning', /cannot be reached/);
+  await page.unrouteAll({ behavior: 'wait' });
 });

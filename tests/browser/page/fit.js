@@ -47,6 +47,10 @@ const TOUR = {
     await press(page, 'Mint');
     await shows(page, '#mint-summary', /5 IDs/);
   },
+  async code(page) {
+    await pick(page, 'Sequence');
+    await unfold(page, 'Its public code');
+  },
   async inspect(page) {
     await go(page, 'Inspect');
     await type(page, 'ID', '738529527931269000');
@@ -77,8 +81,21 @@ const TOUR = {
     await press(page, 'berlin');
     await shows(page, '#register-form', /order-77/);
   },
+  async retired(page) {
+    const name = await demo.newSource({ kind: 'series' });
+    await demo.ok('DELETE', `/v1/sources/${name}`);
+    await press(page, 'Lock');
+    await unlock(page);
+    await select(page, name);
+  },
   async sequence(page) {
-    await demo.define('wide', { kind: 'sequence', start: '9000000000000000000', stripes: 2, blocked: ['eve'] });
+    await demo.define('wide', {
+      kind: 'sequence',
+      start: '9000000000000000000',
+      regions: ['enam', 'weur'],
+      maxPerDay: '100000',
+      blocked: ['eve'],
+    });
     await demo.lease('wide', { count: 1_000 }, await demo.token('warehouse-7', ['wide']));
     await press(page, 'Lock');
     await unlock(page);

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { publicCodes } from 'mintid/codes';
 import { OUTAGES } from '../../support/gateway.js';
-import { demo, legend, pick, press, runSnippet, shows, showsInTime, textOf, type, visit } from './visitor.js';
+import { demo, legend, pick, press, runSnippet, shows, showsInTime, textOf, type, unfold, visit } from './visitor.js';
 
 test('Mint gives every format, and code that does the same', async (t) => {
   const page = await visit(t, demo, 'mint');
@@ -165,11 +166,29 @@ test('Mint names the true cause of a refusal', async (t) => {
   for (const [name, token, cause] of [
     [source, '', `No token was given, and ${source} cannot be used without one`],
     [source, await demo.token('eve', [source], ['lease']), /blocked/],
+    [source, await demo.token('a', ['orders']), `The token is for "orders", and not for ${source}`],
+    ['ordrs', await demo.token('a', ['orders']), /is for "orders", and not for ordrs; check the name/],
     ['demo-invoces', '', /No token was given, and demo-invoces .* Check the name/],
   ]) {
     await mintFrom(page, name, token);
-    assert.doesNotMatch(await shows(page, '#mint-status.problem', cause), /scope/);
+    assert.doesNotMatch(await shows(page, '#mint-status.problem', cause), /lacks/);
   }
   await mintFrom(page, await demo.newSource({ kind: 'sequence', public: true }), '');
   await shows(page, '#mint-note', /^Anyone may mint/);
+});
+
+test("Mint shows a running number's public code", async (t) => {
+  const page = await visit(t, demo, 'mint');
+  assert.ok(await page.locator('#mint-public').isHidden());
+  await pick(page, 'Sequence');
+  const number = await shows(page, '#mint-first', /^\d+$/);
+  await unfold(page, 'Its public code');
+  await shows(page, '#mint-public .id', /^\w{8}$/);
+  await page.getByLabel('Secret').fill('short');
+  await shows(page, '#mint-public .problem', /32/);
+  const secret = 'a secret of more than thirty-two characters';
+  await page.getByLabel('Secret').fill(secret);
+  const code = await shows(page, '#mint-public .id', /\w/);
+  assert.equal(publicCodes({ secret }).decode(code), BigInt(number));
+  assert.equal(await runSnippet(await textOf(page, '#mint-public pre'), '', { CODES_SECRET: secret }), code);
 });

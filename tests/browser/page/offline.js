@@ -287,7 +287,8 @@ test('after a server has lost its storage, the till stops in every tab and gives
 
   const other = await secondTab(page);
   await empty.define(source, { kind: 'sequence', start: '1001' });
-  await eventually(async () => /No numbers are in stock/.test(await issue(page)));
+  await shows(page, '#till-standing', /has stopped/);
+  assert.match(await issue(page), /No numbers are in stock/);
   await other.reload();
   for (const tab of [page, other]) {
     assert.doesNotMatch(await shows(tab, '#till-standing', /has stopped.*mintid restore/s), /wipe/i);

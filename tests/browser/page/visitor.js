@@ -85,7 +85,7 @@ export async function select(page, name) {
 export const unfold = (page, title) => page.locator('summary', { hasText: title }).click();
 
 /** What a snippet prints, run in Node exactly as it was copied. */
-export async function runSnippet(code, token = ADMIN_TOKEN) {
-  const options = { cwd: import.meta.dirname, env: { ...process.env, MINTID_TOKEN: token, NO_COLOR: '1' } };
+export async function runSnippet(code, token = ADMIN_TOKEN, env = {}) {
+  const options = { cwd: import.meta.dirname, env: { ...process.env, ...env, MINTID_TOKEN: token, NO_COLOR: '1' } };
   return (await promisify(execFile)(process.execPath, ['--input-type=module', '-e', code], options)).stdout.trim();
 }
