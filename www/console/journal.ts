@@ -5,7 +5,7 @@ import { warning } from '../lib/widgets.ts';
 import { counted, grouped, moment, sentence } from '../lib/words.ts';
 
 const STATUSES: Record<JournalHealth['status'], string> = {
-  ok: 'The journal has every source, so a lost server can be restored from it.',
+  ok: 'The journal has every source. If it is kept away from the data, a lost server can be restored from it.',
   filling: 'The journal is still being filled, and cannot restore a lost server yet.',
   unreachable: 'The journal is out of reach. Sources grant until their room is gone, and a series issues nothing.',
   refused: 'The server grants nothing.',
