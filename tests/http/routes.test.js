@@ -28,13 +28,15 @@ test('a source is created once, reads back with its defaults, and keeps its mean
     quota: { workers: 256 },
   });
   assert.deepEqual([state.layout, state.endsAt], [STANDARD, '2095-09-07T15:47:35.552Z']);
+  const narrower = { kind: 'snowflake', workers: [0, 9], offline: { workers: 2, maxMs: 1000 } };
+  assert.equal((await put('orders', narrower)).status, 200);
   for (const [change, detail] of [
     [{ layout: { ...STANDARD, epochMs: 0 } }, /layout/],
-    [{ workers: [0, 9] }, /workers/],
+    [{ workers: [0, 10] }, /workers/],
     [{ offline: { workers: 1, maxMs: 1000 } }, /offline/],
     [{ kind: 'sequence' }, /kind/],
   ]) {
-    assertProblem(await put('orders', { kind: 'snowflake', ...change }), 409, 'conflict', detail);
+    assertProblem(await put('orders', { ...narrower, ...change }), 409, 'conflict', detail);
   }
   assert.deepEqual((await server.ok('GET', '/v1/sources')).sources, [{ name: 'orders', kind: 'snowflake' }]);
 });

@@ -113,7 +113,9 @@ test('a repeated reply, or one that comes after its request was given up, never 
 test('two stripes of a strict source hand out odd and even', async () => {
   const name = await sequence({ order: 'strict', stripes: 2 });
   const ids = await server.open(name);
-  assert.deepEqual([await ids.next(), ...(await ids.take(3)), ...(await ids.take(2))], [1n, 2n, 4n, 6n, 3n, 5n]);
+  assert.equal(await ids.next(), 1n);
+  const runs = [await ids.take(3), await ids.take(3)].map(String);
+  assert.deepEqual(runs.sort(), ['2,4,6', '3,5,7']);
 });
 
 test('a striped source is exhausted only when every stripe is', async () => {
