@@ -260,6 +260,8 @@ test('bad arguments and refusals are reported by cause, and no token is quoted',
     [name, { timeoutMs: 0 }],
     [name, { keepWarm: 1 }],
     [name, { offline: {} }],
+    [name, { ofline: { count: 5 } }],
+    [name, { offline: { count: 5, ower: 'ann' } }],
   ]) {
     await assert.rejects(server.open(source, options), { code: 'invalid_argument' });
   }

@@ -1,5 +1,5 @@
 import { requestScoped } from 'runtime:host';
-import { checkInteger, checkOptions, invalid } from '../arguments.ts';
+import { checkInteger, checkKnownOptions, invalid } from '../arguments.ts';
 import type { MintError } from '../error.ts';
 import { backfill } from './backfill.ts';
 import { Host } from './host.ts';
@@ -20,7 +20,8 @@ export function createClient(transport: Transport): Client {
   const series = new Map<string, Host>();
 
   async function open(source: string, options?: OpenOptions): Promise<Ids> {
-    const { timeoutMs, keepWarm = false, ready = 0, offline, onError } = checkOptions(options);
+    const given = checkKnownOptions(options, 'timeoutMs', 'keepWarm', 'ready', 'offline', 'onError');
+    const { timeoutMs, keepWarm = false, ready = 0, offline, onError } = given;
     checkTimeout(timeoutMs);
     checkInteger('ready', ready, 0, 1_000_000);
     if (typeof keepWarm !== 'boolean') throw invalid('keepWarm must be true or false');

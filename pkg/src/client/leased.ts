@@ -15,7 +15,7 @@ function refuseTime(argument: unknown): void {
   const names = Object.keys(argument);
   const isOption = names.length > 0 && names.every((name) => TIME_OPTIONS.includes(name));
   if (!isOption && typeof argument.valueOf?.() !== 'number') return;
-  throw invalid('a Snowflake or a number cannot be minted for a given time; use uuidv7({ at }) or ulid({ at })');
+  throw invalid('next() cannot mint for a given time; use client.backfill(source), uuidv7({ at }) or ulid({ at })');
 }
 
 /** The face of a minter. */

@@ -81,7 +81,7 @@ pub enum Command {
     /// To another stripe: serve under this record, if it is news. It does not open a stripe that should have storage.
     Follow {
         /// Stripe 0's record.
-        record: Record,
+        record: Box<Record>,
         /// If given, grant nothing more in this record's generation: if true, not even in a later one, which a restored
         /// stripe 0 has forgotten.
         seal_by_force: Option<bool>,

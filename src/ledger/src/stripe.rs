@@ -95,7 +95,7 @@ impl<S: Store> Ledger<S> {
                 Ok(Reply::Lost)
             }
             (Command::Follow { record, seal_by_force }, state) if stripe > 0 => {
-                self.follow(stripe, record, state, seal_by_force, now_ms)
+                self.follow(stripe, *record, state, seal_by_force, now_ms)
             }
             (Command::Sync | Command::Close, state) => {
                 Ok(state.map_or(Reply::Stale, |state| Reply::Record(state.record)))

@@ -97,7 +97,7 @@ impl World {
             let mut fresh = json!(record);
             fresh["unconfirmed"] = true.into();
             for record in [serde_json::from_value(fresh).expect("a record reads back"), record] {
-                wire.call(stripe, Command::Follow { record, seal_by_force: None }).await?;
+                wire.call(stripe, Command::Follow { record: record.into(), seal_by_force: None }).await?;
             }
             Ok(())
         });

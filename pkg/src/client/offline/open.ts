@@ -1,5 +1,5 @@
 import { requestScoped } from 'runtime:host';
-import { checkInteger, checkOptions, invalid, show } from '../../arguments.ts';
+import { checkInteger, checkKnownOptions, checkOptions, invalid, show } from '../../arguments.ts';
 import { checkId } from '../../proof.ts';
 import { Host } from '../host.ts';
 import type { LeaseStore, OfflineIds, OfflineOptions, OpenOptions, Stock } from '../ids.ts';
@@ -63,7 +63,9 @@ export async function openOffline(
   offline: OfflineOptions,
   { timeoutMs, keepWarm, ready, onError }: OpenOptions & { keepWarm: boolean; ready: number },
 ): Promise<OfflineIds> {
-  const { ms, count, slice, store = defaultStore() } = checkOptions(offline, 'offline');
+  // A misspelt `owner` would give every user one reserve.
+  const given = checkKnownOptions(checkOptions(offline, 'offline'), 'ms', 'count', 'slice', 'store', 'owner');
+  const { ms, count, slice, store = defaultStore() } = given;
   const key = `${transport.url}/v1/sources/${checkName(source)}${ownerSuffix(offline)}`;
   if ((ms === undefined) === (count === undefined)) throw invalid('offline needs either ms or count');
   if (store !== undefined && typeof store?.update !== 'function') throw invalid('offline.store needs an update method');

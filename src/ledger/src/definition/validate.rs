@@ -23,7 +23,8 @@ impl Kind {
     }
 
     pub(crate) fn check_change(&self, standing: &Self) -> Result<()> {
-        let refuse = |what| Err(Error::new(Code::Conflict, format!("the source exists, and its {what}")));
+        let remedy = "keep it as it is: a source under another name can repeat this one's IDs";
+        let refuse = |what| Err(Error::new(Code::Conflict, format!("the source exists, and its {what}; {remedy}")));
         self.forbidden_change(standing).map_or(Ok(()), refuse)
     }
 

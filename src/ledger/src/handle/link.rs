@@ -70,7 +70,7 @@ impl<L: Link> SourceHandle<L> {
     /// the first stripe that has lost its storage, if any has.
     pub(super) async fn publish(&self, mut record: Record) -> Result<(Record, Option<u32>)> {
         loop {
-            let follow = Command::Follow { record: record.clone(), seal_by_force: None };
+            let follow = Command::Follow { record: record.clone().into(), seal_by_force: None };
             let replies = self.broadcast(&record.followers(), &follow).await?;
             // A stripe of a later generation has passed the record over, as when stripe 0 has gone back in an outage.
             if replies.first(&Reply::Stale).is_some() {

@@ -55,7 +55,8 @@ impl<L: Link> SourceHandle<L> {
     /// With `by_force`, it also seals stripes of a later generation, which a restored stripe 0 has forgotten.
     async fn next_generation(&self, wanted: Kind, record: Record, others: &[u32], by_force: bool) -> Result<Record> {
         let generation = record.generation;
-        let replies = self.broadcast(others, &Command::Follow { record, seal_by_force: Some(by_force) }).await?;
+        let replies =
+            self.broadcast(others, &Command::Follow { record: record.into(), seal_by_force: Some(by_force) }).await?;
         if let Some(stripe) = replies.first(&Reply::Lost) {
             return Err(lost_stripe(stripe));
         }

@@ -160,7 +160,7 @@ impl<L: Link> SourceHandle<L> {
                     // Regions are in no order, so no empty stripe shows that stripe 0 has forgotten none of them.
                     let regions = Region::all().map(Region::stripe).filter(|_| record.kind.may_have_regions());
                     let others = BTreeSet::from_iter(regions.chain(record.members()).chain(survey.states.into_keys()));
-                    let seal = Command::Follow { record, seal_by_force: Some(true) };
+                    let seal = Command::Follow { record: record.into(), seal_by_force: Some(true) };
                     let replies = self.broadcast(&Vec::from_iter(others.into_iter().skip(1)), &seal).await?;
                     reopening.rise_above(replies.tallies(), now_ms);
                 }

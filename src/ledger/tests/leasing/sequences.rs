@@ -164,7 +164,7 @@ fn a_restriping_cut_off_at_any_step_keeps_serving_and_can_be_run_again() {
 fn status_shows_a_stripe_that_was_left_sealed() {
     let server = striped(2);
     server.numbers(1, 2);
-    server.handle(1, Command::Follow { record: server.record(), seal_by_force: Some(false) }).unwrap();
+    server.handle(1, Command::Follow { record: server.record().into(), seal_by_force: Some(false) }).unwrap();
     let stripes = json!([{ "serving": true, "mark": "1" }, { "serving": false, "mark": "5" }]);
     assert_eq!((&server.status()["stripes"], &server.status()["next"]), (&stripes, &json!("5")));
     finish(server.source().restripe(2)).unwrap();
@@ -175,20 +175,20 @@ fn status_shows_a_stripe_that_was_left_sealed() {
 fn late_messages_of_an_old_generation_change_nothing() {
     let server = striped(2);
     let old = server.record();
-    let follow = Command::Follow { record: old.clone(), seal_by_force: None };
+    let follow = Command::Follow { record: old.clone().into(), seal_by_force: None };
     let Ok(Reply::Tally(open)) = server.handle(1, follow) else { panic!() };
     let restripe = |sealed| Command::Restripe { generation: 0, wanted: old.kind.clone(), sealed };
     refused(server.handle(0, restripe(vec![open])), Code::InvalidArgument, "sealed first");
-    let seal = Command::Follow { record: old.clone(), seal_by_force: Some(false) };
+    let seal = Command::Follow { record: old.clone().into(), seal_by_force: Some(false) };
     let Ok(Reply::Tally(sealed)) = server.handle(1, seal.clone()) else { panic!() };
-    server.handle(1, Command::Follow { record: old.clone(), seal_by_force: None }).unwrap();
+    server.handle(1, Command::Follow { record: old.clone().into(), seal_by_force: None }).unwrap();
     assert_eq!(server.handle(1, grant_one()), Ok(Reply::Stale));
     assert_eq!(server.handle(1, restripe(vec![sealed.clone()])), Ok(Reply::Stale));
 
     finish(server.source().restripe(2)).unwrap();
     for (stripe, late) in [
         (1, seal.clone()),
-        (1, Command::Follow { record: old.clone(), seal_by_force: None }),
+        (1, Command::Follow { record: old.clone().into(), seal_by_force: None }),
         (0, restripe(vec![sealed.clone()])),
         (2, seal),
     ] {
@@ -209,11 +209,15 @@ fn a_command_for_another_stripe_is_refused() {
         "a sequence source",
     );
     refused(
-        server.handle(0, Command::Follow { record: record.clone(), seal_by_force: None }),
+        server.handle(0, Command::Follow { record: record.clone().into(), seal_by_force: None }),
         Code::Conflict,
         "does not apply",
     );
-    refused(server.handle(0, Command::Follow { record, seal_by_force: Some(true) }), Code::Conflict, "does not apply");
+    refused(
+        server.handle(0, Command::Follow { record: record.into(), seal_by_force: Some(true) }),
+        Code::Conflict,
+        "does not apply",
+    );
 }
 
 #[test]
