@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use mintid::{LeaseRequest, NumberRequest, Result};
 use mintid_ledger::series::Date;
 use mintid_ledger::{
-    Backup, Caller, Evidence, GrantRequest, Kind, MemoryLink, Restore, Rows, Snapshot, SourceHandle, Words, json,
+    Backup, Caller, Evidence, GrantRequest, Kind, MemoryLink, Restore, Route, Rows, Snapshot, SourceHandle, Words, json,
 };
 
 const NOW: u64 = 1_798_600_800_000;
@@ -32,7 +32,8 @@ async fn run(lines: &[&[u8]]) -> Result<()> {
         let request = NumberRequest { key: None, reference: Some("a".into()), date: None };
         _ = source.registers(series).issue(&[request], &Caller::Admin, Date::in_utc(NOW)).await;
     } else {
-        _ = source.grant(record.kind.stripes(), 0, &GrantRequest::new(LeaseRequest::default(), Caller::Admin)).await;
+        let asked = GrantRequest::new(LeaseRequest::default(), Caller::Admin);
+        _ = source.grant(&Route::new(None, ""), &asked, false, 0).await;
     }
     _ = source.status(&record, NOW).await;
     _ = source.export_rows(&record, None).await;

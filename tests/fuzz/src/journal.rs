@@ -14,7 +14,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use mintid::{LeaseRequest, Result};
 use mintid_ledger::journal::Object;
-use mintid_ledger::{Caller, Command, GrantRequest, Kind};
+use mintid_ledger::{Caller, Command, Kind};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use support::{Bucket, NOW, Server, finish};
@@ -38,11 +38,7 @@ fn serve(server: &Server) -> Result<()> {
         _ = server.issue("new");
     }
     for turn in 0..2 {
-        _ = finish(source.grant(
-            record.kind.stripes(),
-            turn,
-            &GrantRequest::new(LeaseRequest::default(), Caller::Admin),
-        ));
+        _ = server.grant(turn, Caller::Admin, LeaseRequest::default());
     }
     _ = finish(source.status(&record, NOW));
     finish(source.snapshot(false, NOW)).map(drop)
