@@ -10,11 +10,11 @@ export class Coordinator extends SoundCoordinator {
     const { sql } = state.storage;
     const exec = sql.exec.bind(sql);
     sql.exec = (query, ...values) => {
-      const isAppend = query.startsWith('INSERT INTO register');
+      const isAppend = query.startsWith('INSERT OR FAIL INTO register');
       if (!isAppend && !query.includes('ORDER BY n DESC LIMIT 1')) return exec(query, ...values);
       exec(`CREATE TABLE IF NOT EXISTS counters (${COLUMNS}, PRIMARY KEY (key, period))`);
-      if (isAppend) setTimeout(() => exec(query.replace('INSERT', 'INSERT OR IGNORE'), ...values), 300);
-      return exec(query.replace('INSERT', 'REPLACE').replace('register', 'counters'), ...values);
+      if (isAppend) setTimeout(() => exec(query.replace('OR FAIL', 'OR IGNORE'), ...values), 300);
+      return exec(query.replace('INSERT OR FAIL', 'REPLACE').replace('register', 'counters'), ...values);
     };
     super(state, env);
   }

@@ -34,7 +34,7 @@ test('a source is created once, reads back with its defaults, and keeps its mean
     [{ layout: { ...STANDARD, epochMs: 0 } }, /layout/],
     [{ workers: [0, 10] }, /workers/],
     [{ offline: { workers: 1, maxMs: 1000 } }, /offline/],
-    [{ kind: 'sequence' }, /kind/],
+    [{ kind: 'sequence', workers: undefined, offline: undefined }, /kind/],
   ]) {
     assertProblem(await put('orders', { ...narrower, ...change }), 409, 'conflict', detail);
   }

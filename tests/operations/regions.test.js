@@ -6,6 +6,7 @@ import { connectAdmin, REGIONS } from 'mintid/admin';
 import { BenchServer } from '../../bench/server.ts';
 import { bundleWorker } from '../../bench/workers.ts';
 import { assertUnique } from '../support/checks.js';
+import { mintid } from '../support/cli.js';
 import { Api, scratchFolder, startServer } from '../support/server.js';
 import { fails, newFile, STRICT, stateOf, succeeds } from './support.js';
 
@@ -148,7 +149,9 @@ test('mintid source regions plans a change, makes it, and undoes it', async (t) 
   assert.match(plan, /regions: none -> \["enam","weur","apac"\]/);
   assert.equal((await stateOf(server, 'orders')).regions, undefined);
 
-  assert.deepEqual(JSON.parse(await succeeds(server, 'source', 'regions', 'orders', ...THREE)).regions, THREE);
+  const { stdout, stderr } = await mintid(server, ['source', 'regions', 'orders', ...THREE]);
+  assert.deepEqual(JSON.parse(stdout).regions, THREE);
+  assert.match(stderr, /take a new backup/);
   assert.ok(Number((await server.lease('orders', { count: 100 })).first) > 250);
   assert.match((await server.request('GET', '/metrics')).text, /^mintid_day_used_ratio\{source="orders"\} 0.35$/m);
   assert.equal(JSON.parse(await succeeds(server, 'source', 'regions', 'orders', 'none')).stripes, 1);
