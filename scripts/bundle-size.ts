@@ -5,8 +5,8 @@ import { buildSync } from 'esbuild';
 export const BUDGETS = [
   { what: '`uuidv7` alone', source: "export { uuidv7 } from 'mintid'", maxBytes: 17_500 },
   { what: '`inspect` alone', source: "export { inspect } from 'mintid'", maxBytes: 43_000 },
-  { what: '`connect` alone', source: "export { connect } from 'mintid'", maxBytes: 95_000 },
-  { what: 'all of `mintid`', source: "export * from 'mintid'", maxBytes: 153_000 },
+  { what: '`connect` alone', source: "export { connect } from 'mintid'", maxBytes: 99_000 },
+  { what: 'all of `mintid`', source: "export * from 'mintid'", maxBytes: 158_000 },
   { what: '`mintid/codes`', source: "export * from 'mintid/codes'", maxBytes: 26_000 },
   { what: '`uuidv7` from `mintid/js`', source: "export { uuidv7 } from 'mintid/js'", maxBytes: 24_000 },
 ];

@@ -2,11 +2,12 @@
 import { globSync } from 'node:fs';
 import { normalize } from 'node:path';
 
-/** What only `npm run test:release` runs: other runtimes, bundlers, frameworks, ORMs, browsers and package managers, and `mintid/js`. */
+/** What only `npm run test:release` runs: other people's runtimes and tools, `mintid/js`, and the page's slow tests. */
 const RELEASE = [
   'tests/{packaging,frameworks,recipes,plain}/*.test.js',
-  'tests/browser/engines.test.js',
-  'tests/operations/alerts.test.js',
+  'tests/browser/{engines,page-state}.test.js',
+  'tests/http/openapi.test.js',
+  'tests/operations/{alerts,service}.test.js',
   'tests/client/{rust-crate,rust-tokio,snapshot}.test.js',
 ];
 
@@ -15,6 +16,7 @@ const INSTALL = 'tests/install/*.test.js';
 
 /** The slowest files, slowest first. One that started last would run on alone. */
 const SLOWEST = [
+  'tests/browser/page-state.test.js',
   'tests/frameworks/opennext.test.js',
   'tests/packaging/{browsers,git}.test.js',
   'tests/client/rust-crate.test.js',
