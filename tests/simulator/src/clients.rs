@@ -223,7 +223,9 @@ impl World {
                     self.issue(index, call.floor, minted.ids());
                 }
                 Action::Reject(key, rejection) => {
-                    let error = rejection.cause.map_or(rejection.error, |cause| *cause);
+                    let wait_ms = rejection.error.retry_after_ms;
+                    let mut error = rejection.cause.map_or(rejection.error, |cause| *cause);
+                    error.retry_after_ms = error.retry_after_ms.or(wait_ms);
                     self.events.note(Event::CallRejected);
                     self.oracle.require(error.code != Code::Rewound, Rule::NoFalseAlarm, || {
                         format!("client {index}: {error}")
