@@ -275,6 +275,13 @@ impl World {
             Some(Remedy::Attach) => self.at_once(attach(server)).map(|()| None),
             None => self.at_once(server.sweep()).map(|()| None),
         };
+        // A twin that was copied in the middle of a restore can bring that back. Its error says to run the restore again.
+        let source = self.server.source();
+        if self.events[Event::Twin] > 0
+            && self.at_once(async move { source.record().await }).is_ok_and(|it| it.is_restoring())
+        {
+            outcome = self.restore_at_once(Some(Flag::TakeOver), None);
+        }
         if self.operator.may_need_skip {
             _ = self.restore_at_once(Some(Flag::TakeOver), None);
             self.calm();

@@ -1,6 +1,6 @@
 //! What a definition may say, and what a later one may change.
 
-use super::{DAY_MS, Kind, Offline, Order, Sequence, Snowflake};
+use super::{DAY_MS, Kind, Offline, Order, Region, Sequence, Snowflake};
 use mintid::internal::{Decimal, MAX_RESERVE_MS, MAX_STRIPES, iso_date};
 use mintid::{Code, Error, Result};
 
@@ -20,6 +20,15 @@ impl Kind {
             return Err(Error::invalid(format!("regions has {twice} twice; name each once")));
         }
         standing.map_or(Ok(()), |standing| self.check_change(standing)).map(|()| self)
+    }
+
+    /// Settles what a backup or a journal holds, with stripe 0 at `home`. A layout may have run out since.
+    pub(crate) fn settle_stored(&self, home: Option<Region>) -> Result<Self> {
+        let at_ms = if let Self::Snowflake(source) = self { source.layout.epoch_ms() } else { 0 };
+        let settled = self.clone().settle(None, at_ms)?;
+        self.check_parts(home)?;
+        Error::require(self.stripes() == 1 || self.regions().is_empty(), "it has both stripes and regions")?;
+        Ok(settled)
     }
 
     pub(crate) fn check_change(&self, standing: &Self) -> Result<()> {

@@ -23,7 +23,12 @@ impl<S: Store> Stripe<S> {
 
     async fn read_record(&self, host: &impl Host) -> Result<Option<Stored<StripeRecord>>> {
         let Some(journal) = host.journal() else { return Ok(None) };
-        read(journal, &self.key()).await
+        let found = read::<StripeRecord>(journal, &self.key()).await?;
+        let record = found.as_ref().map(|found| &found.record.state.record);
+        if record.is_some_and(|record| record.kind.settle_stored(record.location).is_err()) {
+            return Err(damaged(&format!("{} has a definition that no server wrote", self.key())));
+        }
+        Ok(found)
     }
 
     /// Compares the stripe with its record, and takes in whatever another writer has left there.

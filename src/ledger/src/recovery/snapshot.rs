@@ -118,11 +118,7 @@ impl Snapshot {
     /// Checks one that comes from outside, and that it describes the same IDs as `standing`, if there is one.
     pub(crate) fn check(&self, standing: Option<&Kind>) -> Result<()> {
         let kind = &self.definition.kind;
-        // A layout that has run out is still restored.
-        let at_ms = if let Kind::Snowflake(source) = kind { source.layout.epoch_ms() } else { self.at_ms };
-        let is_sound = kind.clone().settle(None, at_ms)? == *kind
-            && kind.check_parts(self.definition.location).is_ok()
-            && (kind.stripes() == 1 || kind.regions().is_empty())
+        let is_sound = kind.settle_stored(self.definition.location)? == *kind
             && self.marks.len() == kind.members(self.definition.location).len()
             && self.generation.max(self.revision) < u32::MAX / 2
             && self.floors.iter().all(|floor_ms| *floor_ms < 1 << 53)

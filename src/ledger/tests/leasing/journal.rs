@@ -1,10 +1,13 @@
 //! Whose journal it is, and what a server does with one that it may not use.
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use mintid::Code;
 use mintid::internal::Decimal;
 use mintid_ledger::journal::{Host, Standing};
 use mintid_ledger::{Caller, Command, Evidence, GrantRequest, Outcome, Reply, Restore, Switch};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::support::*;
 
@@ -37,6 +40,14 @@ fn a_journal_that_is_not_as_the_server_left_it_is_refused_with_the_cause() {
     assert_refuses(|server| server.journal = Some(Bucket::default()), "journal is empty");
     assert_refuses(|server| server.bucket().edit("sources/ids", "1024", "1"), "sources/ids is not as it was written");
     assert_refuses(|server| server.bucket().edit("sources/ids", "journal 1", "journal 2"), "has format 2");
+    let forge = |server: &mut Server| {
+        server.bucket().edit("sources/ids", r#""step":1"#, r#""step":0"#);
+        let mut objects = server.journal.as_ref().unwrap().objects.borrow_mut();
+        let body = &mut objects.get_mut("sources/ids").unwrap().body;
+        let json = body.split_once('\n').unwrap().1;
+        *body = format!("mintid-journal 1 {}\n{json}", URL_SAFE_NO_PAD.encode(Sha256::digest(json)));
+    };
+    assert_refuses(forge, "a definition that no server wrote");
     assert_refuses(|server| server.journal = used().journal, "belongs to another server (a label)");
     assert_refuses(|server| _ = server.bucket().objects.borrow_mut().remove("sources/ids"), "is missing");
     let go_back = |server: &mut Server| {
