@@ -1,5 +1,7 @@
 use std::fmt;
+use std::future::poll_fn;
 use std::pin::Pin;
+use std::task::Poll;
 use std::time::Duration;
 
 use super::source::Source;
@@ -27,14 +29,23 @@ impl Ids {
     /// The next ID. If it must wait for the server or the clock past the client's timeout, it fails with
     /// [`Unavailable`](crate::Code::Unavailable).
     #[inline]
-    pub async fn next(&self) -> Result<u64> {
-        match self.source.host.in_this_process().mint_unchecked() {
-            Some(id) => Ok(id),
-            None => self.next_checked().await,
-        }
+    pub fn next(&self) -> impl Future<Output = Result<u64>> + Send + '_ {
+        // Unlike the body of an `async fn`, a closure can be told to be inlined.
+        let mut waiting = None;
+        poll_fn(
+            #[inline(always)]
+            move |context| {
+                if waiting.is_none()
+                    && let Some(id) = self.source.host.in_this_process().mint_unchecked()
+                {
+                    return Poll::Ready(Ok(id));
+                }
+                waiting.get_or_insert_with(|| self.next_checked()).as_mut().poll(context)
+            },
+        )
     }
 
-    /// Behind a pointer, so that the future of `next` is small enough to be inlined.
+    /// Behind a pointer, so that the future of `next` stays small.
     #[cold]
     fn next_checked(&self) -> Pin<Box<dyn Future<Output = Result<u64>> + Send + '_>> {
         Box::pin(async { Ok(self.take(1).await?[0]) })
