@@ -173,6 +173,7 @@ impl World {
     fn start_twin(&mut self) {
         if self.is_covered() {
             self.events.note(Event::Twin);
+            self.oracle.has_had_twin = true;
             self.kill_rival();
             let storage = self.any_image().storage;
             self.rival = Some(self.server.reboot(storage));

@@ -114,6 +114,9 @@ pub struct Oracle {
     leased: Space,
     pub highest_by_stripe: Marks,
     holder_by_worker: BTreeMap<u32, u32>,
+    /// The latest in which a number was granted.
+    generation: u32,
+    pub has_had_twin: bool,
 }
 
 impl Oracle {
@@ -128,6 +131,8 @@ impl Oracle {
             ids,
             leased,
             highest_by_stripe,
+            generation: 0,
+            has_had_twin: false,
             holder_by_worker,
         }
     }
@@ -157,6 +162,11 @@ impl Oracle {
         let is_bounded = self.is_bounded(request, lease, clock_ms);
         self.require(is_bounded, Rule::Bounded, || format!("{lease:?} answered {request:?}"));
         if let Lease::Sequence(segment) = lease {
+            self.generation = self.generation.max(segment.generation);
+            // A twin that changes the regions seals its own copies only. The others grant on below their ceilings.
+            if self.has_had_twin && segment.generation < self.generation && !self.kind.is_strict() {
+                return;
+            }
             let before = self.highest_by_stripe.insert(segment.stripe, segment.run.highest());
             self.require(before < Some(segment.run.first), Rule::Rising, || format!("{lease:?} follows {before:?}"));
         }

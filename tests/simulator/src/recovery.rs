@@ -277,7 +277,7 @@ impl World {
         };
         // A twin that was copied in the middle of a restore can bring that back. Its error says to run the restore again.
         let source = self.server.source();
-        if self.events[Event::Twin] > 0
+        if self.oracle.has_had_twin
             && self.at_once(async move { source.record().await }).is_ok_and(|it| it.is_restoring())
         {
             outcome = self.restore_at_once(Some(Flag::TakeOver), None);
